@@ -1,0 +1,15 @@
+// kill -9 the leader at a random phase of its renewals. Measure the gap until a watcher leads, and count the leaders.
+import type { Experiment } from '../harness/run/experiment.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { reachSteadyState } from './support/steady-state.ts';
+
+export default {
+  name: 'kill',
+  description: 'The leader gets kill -9 while the others wait for the lock.',
+
+  async run(trial: Trial): Promise<void> {
+    const { leader, watchers } = await reachSteadyState(trial);
+    await trial.kill(leader);
+    await trial.awaitSuccessor(watchers);
+  },
+} satisfies Experiment;

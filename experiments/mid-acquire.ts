@@ -1,0 +1,25 @@
+// kill -9 a process just after one of the filesystem calls of its acquire, each call in turn. Can anyone else lead?
+import type { Experiment, Survey } from '../harness/run/experiment.ts';
+import type { Setting } from '../harness/run/plan.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
+import { castLeader } from './support/steady-state.ts';
+
+export default {
+  name: 'mid-acquire',
+  description: 'A process gets kill -9 halfway through taking the lock, after each filesystem call in turn.',
+
+  variants: (_: Setting, survey: Survey): Promise<CrashPoint[]> =>
+    findCrashPoints(survey, 'acquire', (trial, contender) => trial.lead(contender)),
+
+  async run(trial: Trial, point: CrashPoint): Promise<void> {
+    if (!point.call) {
+      await trial.lead(await trial.startOne()); // a lock that throws or hangs is an error, not unsupported
+      giveUpWithoutPoint(trial, 'acquire', point);
+    }
+    const { leader: victim, watchers } = await castLeader(trial, true);
+    await crashAt(trial, victim, point.call, () => victim.call('attempt', {}));
+    await trial.watch(watchers);
+    await trial.awaitSuccessor(watchers);
+  },
+} satisfies Experiment<CrashPoint>;

@@ -1,0 +1,56 @@
+// The points at which an operation can be cut short, found by watching its calls once.
+import { type CallRecord, eventsOf, type Phase } from '../../harness/history/events.ts';
+import { judge } from '../../harness/judge/judge.ts';
+import type { Contender } from '../../harness/run/contender.ts';
+import type { Survey, Variant } from '../../harness/run/experiment.ts';
+import type { Trial } from '../../harness/run/trial.ts';
+
+/** Just after `call`. A lock with no points gets one variant without a call, which says why. */
+export interface CrashPoint extends Variant {
+  call?: CallRecord;
+  /** What went wrong when the points were looked for. */
+  trouble?: string;
+}
+
+function describeCall({ index, name, path }: CallRecord): string {
+  return `after call ${index}: ${name} ${path}`;
+}
+
+/** `perform` takes a fresh contender through one `phase`. */
+export async function findCrashPoints(
+  survey: Survey,
+  phase: Phase,
+  perform: (trial: Trial, contender: Contender) => Promise<void>,
+): Promise<CrashPoint[]> {
+  const history = await survey(async (trial) => {
+    const contender = await trial.startOne({ fresh: true });
+    trial.trace(contender);
+    await perform(trial, contender);
+  });
+  const { verdict, findings } = judge(history);
+  if (verdict !== 'ok') return [{ name: '', trouble: findings[verdict] }];
+  const calls = eventsOf(history, 'call').filter((call) => call.phase === phase);
+  // Numbering starts again if the operation was repeated; only its first run can be aimed at.
+  const repeat = calls.findIndex((call, position) => call.index !== position + 1);
+  return calls.slice(0, repeat < 0 ? undefined : repeat).map((call) => ({ name: describeCall(call), call }));
+}
+
+/** Ends a trial that has no point to crash at. */
+export function giveUpWithoutPoint(trial: Trial, phase: Phase, { trouble }: CrashPoint): never {
+  if (trouble) trial.giveUp('inconclusive', `no crash points were found: ${trouble}`);
+  trial.giveUp('unsupported', `${phase} makes no call that can be intercepted`);
+}
+
+/** Runs `action`, and kills the victim when it has made exactly the call that the point names. */
+export async function crashAt(
+  trial: Trial,
+  victim: Contender,
+  call: CallRecord,
+  action: () => Promise<unknown>,
+): Promise<void> {
+  const reached = await trial.holdAfter(victim, call, action);
+  if (reached.name !== call.name) {
+    trial.giveUp('inconclusive', `the fault did not fire: call ${call.index} was ${reached.name}, not ${call.name}`);
+  }
+  await trial.kill(victim, { label: `kill -9 in ${call.phase} ${describeCall(reached)}`, onHolder: false });
+}

@@ -1,0 +1,25 @@
+import type { Contender } from '../../harness/run/contender.ts';
+import type { Trial } from '../../harness/run/trial.ts';
+
+export interface SteadyState {
+  leader: Contender;
+  watchers: Contender[];
+}
+
+/** One contender and the rest, all up. One of the rest shares the first's host, so that recovery can depend on it. */
+export async function castLeader(trial: Trial, fresh = false): Promise<SteadyState> {
+  const leader = await trial.startOne({ fresh });
+  const others = await trial.start(trial.procs - 2);
+  const watchers = [...others, await trial.startOne({ host: leader.host })];
+  await Promise.all(watchers.map((watcher) => watcher.starting));
+  return { leader, watchers };
+}
+
+/** A leader at a random phase of its renewals, and watchers at random phases that have each looked at least once. */
+export async function reachSteadyState(trial: Trial): Promise<SteadyState> {
+  const { leader, watchers } = await castLeader(trial);
+  await trial.lead(leader);
+  await trial.watch(watchers);
+  await trial.sleep(trial.timing.watchMs + trial.random() * trial.timing.renewMs);
+  return { leader, watchers };
+}

@@ -1,0 +1,15 @@
+// As `kill`, but with SIGTERM, on which the leader releases the lock and exits.
+import type { Experiment } from '../harness/run/experiment.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { reachSteadyState } from './support/steady-state.ts';
+
+export default {
+  name: 'term',
+  description: 'The leader gets SIGTERM, releases the lock and exits.',
+
+  async run(trial: Trial): Promise<void> {
+    const { leader, watchers } = await reachSteadyState(trial);
+    await trial.terminate(leader);
+    await trial.awaitSuccessor(watchers);
+  },
+} satisfies Experiment;

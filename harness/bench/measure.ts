@@ -1,0 +1,74 @@
+// Runs the real command, and measures its time and memory from outside.
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
+import { execa } from 'execa';
+import { childEnvironment } from '../hosts/reaper.ts';
+import { now } from '../support/clock.ts';
+import { compiled } from '../support/package.ts';
+
+/** One line of the benchmark's table. */
+export interface Figure {
+  name: string;
+  measured: string;
+  target?: string;
+  met?: boolean;
+}
+
+/** The default export of a file in suites/. */
+export type Suite = () => AsyncGenerator<Figure>;
+
+export interface Measurement {
+  seconds: number;
+  /** Peak proportional set size of the runner and all its children, if asked for. */
+  totalMb: number;
+  /** The runner's peak resident size, if asked for. */
+  runnerMb: number;
+  /** The run's folder. It lasts until the benchmark exits. */
+  out: string;
+}
+
+function readMb(pid: number | string, file: string, field: string): number {
+  try {
+    return (
+      Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1] ?? 0) /
+      1024
+    );
+  } catch {
+    return 0; // it has just exited
+  }
+}
+
+function readFamilyMb(pid: number): number {
+  const list = `/proc/${pid}/task/${pid}/children`;
+  const children = existsSync(list) ? readFileSync(list, 'utf8').split(' ').filter(Boolean) : [];
+  return [pid, ...children].reduce((sum: number, member) => sum + readMb(member, 'smaps_rollup', 'Pss'), 0);
+}
+
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'lockrace-bench-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true })).setMaxListeners(0);
+  return folder;
+}
+
+/** `args` is split at spaces. Sampling the family's memory takes a share of a core, so it is done seldom. */
+export async function measure(args: string, watch?: 'runner' | 'family'): Promise<Measurement> {
+  const result = { seconds: 0, totalMb: 0, runnerMb: 0, out: scratchFolder() };
+  const start = now();
+  const run = execa(process.execPath, [compiled('harness/main.js'), ...args.split(' '), '--out', result.out], {
+    env: childEnvironment(),
+    extendEnv: false,
+  });
+  const sample = (): void => {
+    result.runnerMb = Math.max(result.runnerMb, readMb(run.pid ?? 0, 'status', 'VmHWM'));
+    if (watch === 'family') result.totalMb = Math.max(result.totalMb, readFamilyMb(run.pid ?? 0));
+  };
+  const sampler = watch && setInterval(sample, watch === 'family' ? 4000 : 100);
+  await run.finally(() => clearInterval(sampler));
+  return { ...result, seconds: (now() - start) / 1000 };
+}
+
+export function readCsv({ out }: Measurement, name: string): Record<string, string>[] {
+  return parse(readFileSync(join(out, name)), { columns: true });
+}

@@ -1,0 +1,98 @@
+// The table that ends a run, with enough words around it to be read without the docs.
+import type { RunOutcome } from '../jobs/run-job.ts';
+import type { Finding } from '../judge/judge.ts';
+import type { Tally } from '../results/tally.ts';
+import type { TrialRow } from '../results/trial-row.ts';
+import { formatDuration } from '../support/duration.ts';
+import { oneLine } from '../support/errors.ts';
+import { percentile } from '../support/numbers.ts';
+import { formatGlossary, formatTable } from './table.ts';
+
+const WORDS: Record<Finding, [word: string, meaning: string]> = {
+  'multi-leader': ['2+ LEADERS', 'trials in which several processes held the lock at once'],
+  damaged: ['DAMAGED', 'trials in which the data that the lock protects was corrupted'],
+  wedged: ['WEDGED', 'trials in which the lock stayed stuck and nobody could take over'],
+  error: ['ERROR', 'trials in which the lock threw, hung or exited: not a pass'],
+  inconclusive: ['inconclusive', 'trials that showed nothing, as when the fault missed: not a pass'],
+  unsupported: ['unsupported', 'trials that cannot run with this lock on this system'],
+};
+const FINDINGS = Object.keys(WORDS) as Finding[];
+
+function describeCounts({ counts, trials, judged }: Tally): string[] {
+  const found = FINDINGS.filter((finding) => counts[finding] > 0);
+  const passed = judged > 0 && counts['multi-leader'] + counts.damaged + counts.wedged === 0;
+  const lines = found.map((finding) => `${WORDS[finding][0]} ${counts[finding]}/${trials}`);
+  return passed ? [...lines, `ok ${judged}/${trials}`] : lines;
+}
+
+function describeCell(tally: Tally | undefined, hidesGap: boolean | undefined): string {
+  if (!tally) return 'not run';
+  const gap = hidesGap ? undefined : percentile(tally.sortedGaps(), 0.5);
+  return [...describeCounts(tally), ...(gap === undefined ? [] : [`gap ${formatDuration(gap)}`])].join('\n');
+}
+
+/** Names a row by its lock, and by whatever else the run varied. */
+function labeller(cells: readonly Tally[]): (row: TrialRow) => string {
+  const varies = (column: keyof TrialRow, among: readonly Tally[] = cells): boolean =>
+    new Set(among.map(({ sample }) => sample[column])).size > 1;
+  return (row: TrialRow): string => {
+    const same = cells.filter(({ sample }) => sample.lock === row.lock && sample.fs === row.fs);
+    return [
+      oneLine(row.lock, 40),
+      ...(varies('fs') ? [row.fs] : []),
+      ...(varies('procs') ? [`${row.procs} procs`] : []),
+      ...(varies('lease_ms', same) ? [`lease ${formatDuration(row.lease_ms)}`] : []),
+    ].join(', ');
+  };
+}
+
+/** Cases are spelt out where they differ, since the table adds them up. */
+function listCases({ cells, variants }: RunOutcome, label: (row: TrialRow) => string): string[] {
+  return cells.flatMap(({ sample }) => {
+    const title = (row: TrialRow): string => `${label(row)} in ${row.experiment}`;
+    const cases = variants.filter((tally) => title(tally.sample) === title(sample));
+    const kinds = new Set(cases.map(({ counts }) => FINDINGS.filter((finding) => counts[finding] > 0).join()));
+    if (kinds.size < 2) return [];
+    const entries = cases
+      .sort((a, b) => a.sample.variant.localeCompare(b.sample.variant, 'en', { numeric: true }))
+      .map((tally): [string, string] => [oneLine(tally.sample.variant), describeCounts(tally).join(', ')]);
+    return [`${title(sample)}, case by case:\n${formatGlossary(entries)}`];
+  });
+}
+
+function listReasons(cells: readonly Tally[], label: (row: TrialRow) => string): string[] {
+  const experiments = new Map<string, string[]>();
+  for (const { sample, reasons } of cells) {
+    for (const verdict of ['error', 'unsupported', 'inconclusive'] as const) {
+      if (reasons[verdict] === undefined) continue;
+      const line = `${label(sample)}: ${verdict}: ${oneLine(reasons[verdict], 300)}`;
+      experiments.set(line, [...(experiments.get(line) ?? []), sample.experiment]);
+    }
+  }
+  return [...experiments].map(([line, names]) => `${line} (${names.join(', ')})`);
+}
+
+export function formatComparison(outcome: RunOutcome): string {
+  const { cells, manifest } = outcome;
+  const label = labeller(cells);
+  const rows = [...new Set(cells.map(({ sample }) => label(sample)))].map((name) => [
+    name.replaceAll(', ', '\n'),
+    ...manifest.experiments.map(({ name: experiment, hidesGap }) =>
+      describeCell(
+        cells.find(({ sample }) => sample.experiment === experiment && label(sample) === name),
+        hidesGap,
+      ),
+    ),
+  ]);
+  const table = formatTable([['lock', ...manifest.experiments.map(({ name }) => oneLine(name, 40))], ...rows]);
+
+  const words = FINDINGS.filter((finding) => cells.some(({ counts }) => counts[finding] > 0)).map((one) => WORDS[one]);
+  if (table.includes('ok ')) words.push(['ok', 'trials with one leader at a time, and a successor after any crash']);
+  if (table.includes('gap ')) words.push(['gap', 'median time from the fault until the next leader had the lock']);
+  const experiments = manifest.experiments.map(
+    ({ name, description }) => [oneLine(name), oneLine(description)] as const,
+  );
+  const notes = [...listReasons(cells, label), ...manifest.warnings.map((warning) => oneLine(warning))].join('\n');
+  const sections = [table, formatGlossary(experiments), formatGlossary(words), ...listCases(outcome, label), notes];
+  return sections.filter(Boolean).join('\n\n');
+}

@@ -1,0 +1,98 @@
+// What a trial's history holds. Times are milliseconds since the trial began, on the runner's monotonic clock.
+
+export const HISTORY_VERSION = 1;
+
+/** A history's first line: everything that its CSV row needs besides the verdict. */
+export interface TrialHeader {
+  experiment: string;
+  variant: string;
+  lock: string;
+  lockVersion?: string;
+  expires: boolean;
+  fs: string;
+  kernel: string;
+  nfsVersion?: string;
+  mountOptions?: string;
+  hosts: number;
+  procs: number;
+  cold: boolean;
+  leaseMs: number;
+  /** The lease that was asked for, if the lock's minimum raised it. */
+  leaseRaisedFromMs?: number;
+  renewMs: number;
+  watchMs: number;
+  wedgeAfterMs: number;
+  trial: number;
+  seed: number;
+}
+
+/** What a contender was doing. In `hold` and `idle` only the lock's own timers run. */
+export type Phase = 'idle' | 'acquire' | 'hold' | 'renew' | 'release' | 'work';
+
+/** The `index`th intercepted call of one acquire, renew or release, counted from 1. */
+export interface CallRecord {
+  phase: Phase;
+  index: number;
+  name: string;
+  /** Relative to the trial's directory, with the parts that differ between trials masked. */
+  path: string;
+}
+
+/** Reported by a worker. `since` is a reading from before the operation began. */
+export type WorkerReport =
+  | { type: 'acquired'; since: number; token?: number }
+  | { type: 'refused' }
+  /** `heartbeat`: not confirmed by `renew()`, but seen in the calls of a lock that renews by itself. */
+  | { type: 'renewed'; since: number; heartbeat?: boolean }
+  | { type: 'lost'; since: number }
+  | { type: 'releasing' }
+  | { type: 'released' }
+  | { type: 'error'; since: number; phase: Phase; message: string; code?: string; injected?: boolean }
+  | ({ type: 'call'; result: string } & CallRecord)
+  /** The worker is blocked just after this call, until it is killed or let go. */
+  | ({ type: 'held' } & CallRecord)
+  /** A fault inside the worker took effect. */
+  | { type: 'fired'; kind: string };
+
+/** Recorded by the runner. `who` numbers a trial's contenders from 0. */
+export type RunnerReport =
+  | { type: 'joined'; who: number; host: string }
+  /** Read before the fault is caused. It counts as fired only on later evidence: an `exit`, or a `fired` of its kind. */
+  | { type: 'fault'; kind: string; label: string; who?: number; onHolder?: boolean; startsGap?: boolean }
+  | { type: 'fired'; kind: string; who?: number }
+  | { type: 'release-ordered'; who: number }
+  /** Killed to clean up, not as a fault. */
+  | { type: 'discarded'; who: number }
+  | { type: 'exit'; who: number; code?: number; signal?: string; stderr?: string }
+  | { type: 'hung'; who: number; message: string }
+  /** Between these two the experiment keeps something away that the lock needs, so errors are expected. */
+  | { type: 'outage' | 'outage-over' }
+  /** No successor came in time. Each waiting contender now gets a last attempt, alone; then `gave-up` if all fail. */
+  | { type: 'deadline' | 'gave-up' }
+  | { type: 'inconclusive' | 'unsupported' | 'failed'; message: string };
+
+/**
+ * `t` is the earliest that the reading can have been taken, and `by` the latest. They differ only for a worker on
+ * another kernel, so `by` is left out otherwise.
+ */
+export interface Stamp {
+  t: number;
+  by?: number;
+}
+
+export type HistoryEvent = Stamp & (RunnerReport | (WorkerReport & { who: number }));
+export type EventOf<Type extends HistoryEvent['type']> = HistoryEvent & { type: Type };
+
+export interface History {
+  header: TrialHeader;
+  /** In order of arrival, which for any one contender is the order of its readings. */
+  events: HistoryEvent[];
+}
+
+export function eventsOf<Type extends HistoryEvent['type']>(history: History, type: Type): EventOf<Type>[] {
+  return history.events.filter((event): event is EventOf<Type> => event.type === type);
+}
+
+export function latest(stamp: Stamp): number {
+  return stamp.by ?? stamp.t;
+}

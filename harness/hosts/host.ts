@@ -1,0 +1,89 @@
+// The seam between trials and where they run. Locks, experiments and the judge see nothing behind it.
+import type { HostIdentity } from '../../locks/support/contract.ts';
+
+export interface Exit {
+  code?: number;
+  signal?: string;
+  /** The tail of what the process wrote to standard error. */
+  stderr?: string;
+  /** Set if contact was lost, so that nothing is known of how or when the process ended. */
+  lost?: string;
+}
+
+export interface WorkerProcess {
+  /** Sends a line to the worker's event loop. Lines sent in one tick may travel together. */
+  send(line: string): void;
+  /** Sends a line to a worker that is held at a call. */
+  openGate(line: string): void;
+  /** Reaches the worker and the processes it started. Does nothing once it has exited. */
+  signal(signal: NodeJS.Signals): void;
+  /** Resolves once the process is reaped and its last line delivered. Rejects if it could not be started. */
+  exited: Promise<Exit>;
+}
+
+export interface LaunchOptions {
+  /** A program and arguments that run the worker's command, such as `unshare`. */
+  wrapper?: string[];
+  onLine(line: string): void;
+}
+
+/** How a host's monotonic clock relates to the runner's. */
+export interface HostClock {
+  /** True if they are the same clock. Otherwise a reading is known only to precede the arrival of its report. */
+  shared: boolean;
+  /** A runner time that is certainly not after the host's `reading`. */
+  earliest(reading: number): number;
+  /** The host's reading at a runner time. An estimate: only for lining up starts. */
+  estimate(runnerTime: number): number;
+}
+
+/** A way to launch a worker, and that worker's view of the lock directory. */
+export interface Host {
+  name: string;
+  identity: HostIdentity;
+  clock: HostClock;
+  launch(options: LaunchOptions): WorkerProcess;
+  /** Where this host sees the trial directory called `name`. */
+  dirPath(name: string): string;
+  /** Where this host sees a lock module of the runner's machine. */
+  modulePath(path: string): string;
+}
+
+/** Recorded in the manifest. */
+export interface SiteFacts {
+  /** The value of `--fs`. */
+  fs: string;
+  fsType: string;
+  mountOptions: string;
+  nfsVersion?: string;
+  kernel: string;
+  /** What is not as real as it looks, in plain words. */
+  simulated: string[];
+}
+
+/** How fast a site is. Default times and deadlines follow from it. */
+export interface Pace {
+  leaseMs: number;
+  /** Added to the default wedge deadline: how long a cache may hide a change. */
+  slackMs: number;
+  /** The least time after which a call that has not returned counts as hung. */
+  hangMs: number;
+  /** How many workers may be alive for the sake of overlapping trials. */
+  workers: number;
+  /** How many workers are started at once. */
+  cores: number;
+}
+
+/** A filesystem under test, and the hosts that share it. */
+export interface Site {
+  facts: SiteFacts;
+  pace: Pace;
+  hosts: Host[];
+  /** Set once the site has broken for good. The run then stops with it, and keeps the finished trials. */
+  failure?: Error;
+  makeDir(name: string): Promise<void>;
+  removeDir(name: string): Promise<void>;
+  /** Throws if the site itself is why a lock failed, as when its disk is full. */
+  checkHealth?(): Promise<void>;
+  close(): Promise<void>;
+}

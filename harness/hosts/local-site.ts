@@ -1,0 +1,67 @@
+// A folder of this machine, with plain child processes.
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, statfsSync } from 'node:fs';
+import { availableParallelism, release, tmpdir, type } from 'node:os';
+import { join } from 'node:path';
+import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
+import type { Host, Site } from './host.ts';
+import { launchLocal } from './local-process.ts';
+import { availableBytes, describeMount, readIdentity, WORKER_BYTES } from './machine.ts';
+import { entrust } from './reaper.ts';
+
+const MAX_OVERLAPPING_WORKERS = 150;
+
+export function localHost(name: string, scratch: string): Host {
+  return {
+    name,
+    identity: readIdentity(),
+    clock: { shared: true, earliest: (reading: number): number => reading, estimate: (time: number): number => time },
+    launch: launchLocal,
+    dirPath: (dir: string): string => join(scratch, dir),
+    modulePath: (path: string): string => path,
+  };
+}
+
+function makeScratch(dir: string): string {
+  try {
+    return realpathSync(mkdtempSync(join(dir, 'lockrace-')));
+  } catch (error) {
+    throw new UsageError(`cannot write in --dir ${dir}: ${causeOf(error)}`);
+  }
+}
+
+export function openLocalSite(dir: string = tmpdir()): Site {
+  const scratch = makeScratch(dir);
+  const forget = entrust(scratch);
+  const cores = availableParallelism();
+  const workers = Math.min(MAX_OVERLAPPING_WORKERS, 75 * cores, Math.floor(availableBytes() / 2 / WORKER_BYTES));
+  const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  return {
+    facts: { fs: 'local', ...describeMount(scratch), kernel: `${type()} ${release()}`, simulated: [] },
+    pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores },
+    hosts: [localHost('local', scratch)],
+    async makeDir(name: string): Promise<void> {
+      try {
+        mkdirSync(join(scratch, name));
+      } catch (error) {
+        throw new HarnessError(`cannot make a trial's folder in ${dir}: ${causeOf(error)}`);
+      }
+    },
+    async removeDir(name: string): Promise<void> {
+      try {
+        remove(join(scratch, name));
+      } catch {
+        // No later trial uses this name, and close() tries again.
+      }
+    },
+    async checkHealth(): Promise<void> {
+      const { blocks, bavail, files, ffree } = statfsSync(scratch);
+      if ((blocks > 0 && bavail === 0) || (files > 0 && ffree === 0)) {
+        throw new HarnessError(`cannot race in ${dir}: the disk is full`);
+      }
+    },
+    async close(): Promise<void> {
+      remove(scratch);
+      forget();
+    },
+  };
+}

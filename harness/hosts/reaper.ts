@@ -1,0 +1,44 @@
+import type { Socket } from 'node:net';
+import { execa } from 'execa';
+import { compiled } from '../support/package.ts';
+
+/** For every Node child. With extra CA certificates Node takes three times as long to start. */
+export function childEnvironment(): NodeJS.ProcessEnv {
+  const { NODE_EXTRA_CA_CERTS: _, ...environment } = process.env;
+  return environment;
+}
+
+let pipe: Socket | undefined;
+
+function startReaper(): Socket {
+  const reaper = execa(process.execPath, [compiled('harness/hosts/reaper-main.js')], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    env: childEnvironment(),
+    extendEnv: false,
+    detached: true,
+    cleanup: false,
+    reject: false,
+  });
+  reaper.unref();
+  return (reaper.stdin as Socket).on('error', () => {}).unref();
+}
+
+/**
+ * If this process dies, the reaper kills `charge` (the pid of a child that leads its own process group) or removes it
+ * (a folder). Call the returned function as soon as the child is reaped, before its pid can be reused.
+ */
+export function entrust(charge: number | string): () => void {
+  pipe ??= startReaper();
+  const tell = (keep: boolean): void => void pipe?.write(`${JSON.stringify([keep, charge])}\n`);
+  tell(true);
+  return (): void => tell(false);
+}
+
+/** Signals a child that was started `detached`, together with the processes that it started. */
+export function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(process.platform === 'win32' ? pid : -pid, signal);
+  } catch {
+    // Nobody is left in the group.
+  }
+}

@@ -1,0 +1,58 @@
+// From the flags of `lockrace run` to a grid.
+import { SITE_FLAGS } from '../hosts/sites.ts';
+import type { Grid, TimingWishes } from '../run/plan.ts';
+import { resolveLocks } from '../run/resolve-locks.ts';
+import { parseDuration } from '../support/duration.ts';
+import { splitList } from '../support/names.ts';
+import { parseInteger } from '../support/numbers.ts';
+import { type Catalogue, DEFAULT_EXPERIMENTS, DEFAULT_LOCKS } from './catalogue.ts';
+import { COMMON_FLAGS, type FlagSpecs, type FlagValues, parseLockOptions, parseSeed } from './flags.ts';
+import { resolveExperiments } from './resolve-experiments.ts';
+
+const MAX_PROCS = 2000;
+const MAX_TRIALS = 1_000_000;
+
+export const RUN_FLAGS = {
+  exp: { type: 'string', describe: 'Experiments, or all', defaultDescription: DEFAULT_EXPERIMENTS.join(',') },
+  locks: { type: 'string', describe: 'Locks or module paths, or all', defaultDescription: DEFAULT_LOCKS.join(',') },
+  trials: { type: 'string', describe: `Trials of each pair, up to ${MAX_TRIALS}`, defaultDescription: '30' },
+  procs: { type: 'string', describe: `Processes in a trial, 2 to ${MAX_PROCS}; a list`, defaultDescription: '30' },
+  ...SITE_FLAGS,
+  lease: { type: 'string', describe: 'How long a lease lasts; a list', defaultDescription: '300ms on a local disk' },
+  renew: { type: 'string', describe: 'How often a holder renews', defaultDescription: 'a third of the lease' },
+  watch: { type: 'string', describe: 'How often a watcher tries', defaultDescription: 'a third of the lease' },
+  'wedge-after': { type: 'string', describe: 'How long to wait for a successor', defaultDescription: 'from the above' },
+  cold: { type: 'boolean', describe: 'Fresh processes for each trial, and no common start' },
+  ...COMMON_FLAGS,
+} as const satisfies FlagSpecs;
+
+export type RunFlags = FlagValues<typeof RUN_FLAGS>;
+
+function parseTimings(flags: RunFlags): TimingWishes[] {
+  const [renewMs, watchMs, wedgeAfterMs] = (['renew', 'watch', 'wedge-after'] as const).map((name) => {
+    const text = flags[name];
+    return text === undefined ? undefined : parseDuration(text, `--${name}`);
+  });
+  const leases = flags.lease === undefined ? [undefined] : splitList(flags.lease, '--lease');
+  return leases.map((lease) => ({
+    leaseMs: lease ? parseDuration(lease, '--lease') : undefined,
+    renewMs,
+    watchMs,
+    wedgeAfterMs,
+  }));
+}
+
+/** The quick checks come first, so that a bad number is refused before any module is loaded. */
+export async function resolveGrid(flags: RunFlags, catalogue: Catalogue): Promise<Grid> {
+  const procs = splitList(flags.procs ?? '30', '--procs').map((count) => parseInteger(count, '--procs', 2, MAX_PROCS));
+  const options = parseLockOptions(flags['lock-option']);
+  return {
+    trials: parseInteger(flags.trials ?? '30', '--trials', 1, MAX_TRIALS),
+    procs: [...new Set(procs)],
+    timings: parseTimings(flags),
+    cold: flags.cold ?? false,
+    seed: parseSeed(flags.seed),
+    experiments: await resolveExperiments(flags.exp ?? DEFAULT_EXPERIMENTS.join(','), catalogue.experiments),
+    locks: await resolveLocks(flags.locks ?? DEFAULT_LOCKS.join(','), catalogue.locks, options),
+  };
+}

@@ -1,0 +1,28 @@
+// Whether each fault really happened, and to the contender it was meant for.
+import { type EventOf, eventsOf, type History } from '../history/events.ts';
+import type { HoldRecord } from './holds.ts';
+
+type Fault = EventOf<'fault'>;
+
+function tookEffect(fault: Fault, { events }: History): boolean {
+  return events.slice(events.indexOf(fault) + 1).some((event) => {
+    if (event.type === 'fired') return event.kind === fault.kind && event.who === fault.who;
+    if (event.type !== 'exit' || event.who !== fault.who) return false;
+    return fault.kind === 'term' || (fault.kind === 'kill' && event.signal === 'SIGKILL');
+  });
+}
+
+/** On a stalled machine the intended victim can lose the lock before the fault reaches it. */
+function hitHolder(fault: Fault, holds: readonly HoldRecord[]): boolean {
+  const hold = holds.findLast(({ start }) => start <= fault.t);
+  return hold !== undefined && hold.who === fault.who && hold.end >= fault.t;
+}
+
+/** The reason why some fault does not count, if there is one. */
+export function findMisfire(history: History, holds: readonly HoldRecord[]): string | undefined {
+  for (const fault of eventsOf(history, 'fault')) {
+    if (!tookEffect(fault, history)) return `the fault did not fire: ${fault.label}`;
+    if (fault.onHolder && !hitHolder(fault, holds)) return `the victim no longer led at the fault: ${fault.label}`;
+  }
+  return undefined;
+}

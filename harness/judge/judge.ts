@@ -1,0 +1,76 @@
+// The judge is pure: it sees one saved history and nothing else.
+import { eventsOf, type History } from '../history/events.ts';
+import { formatDuration } from '../support/duration.ts';
+import { findFailures } from './errors.ts';
+import { findMisfire } from './faults.ts';
+import { findHolds, type HoldRecord, type Interval, staleBeliefMs } from './holds.ts';
+import { countLeaders } from './overlap.ts';
+import { judgeRecovery } from './recovery.ts';
+
+/** In order of precedence: a trial's verdict is the first that applies, or else `ok`. */
+export const FINDINGS = ['multi-leader', 'damaged', 'error', 'unsupported', 'inconclusive', 'wedged'] as const;
+export type Finding = (typeof FINDINGS)[number];
+export type Verdict = Finding | 'ok';
+
+export interface Judgement {
+  verdict: Verdict;
+  /** Each finding that applies, with its reason. */
+  findings: Partial<Record<Finding, string>>;
+  holds: HoldRecord[];
+  maxLeaders: number;
+  overlaps: Interval[];
+  gap?: Interval;
+  /** The longest that any holder believed past its deadline. Only for locks that expire. */
+  staleBeliefMs?: number;
+  faults: string[];
+  /** Undefined if the trial tried no fault. */
+  faultFired?: boolean;
+  expectedErrors: number;
+}
+
+export function isJudged(verdict: Verdict): boolean {
+  return verdict !== 'error' && verdict !== 'unsupported' && verdict !== 'inconclusive';
+}
+
+export function totalMs(intervals: readonly Interval[]): number {
+  return intervals.reduce((sum, { start, end }) => sum + end - start, 0);
+}
+
+export function judge(history: History): Judgement {
+  const holds = findHolds(history);
+  const { maxLeaders, leaders, overlaps } = countLeaders(holds);
+  const { error, unsupported, expectedErrors } = findFailures(history);
+  const { gap, wedge, doubt } = judgeRecovery(history, holds);
+  const misfire = findMisfire(history, holds);
+  const faults = eventsOf(history, 'fault').map(({ label }) => label);
+  const showedNothing = holds.length === 0 && !wedge && !error && !unsupported;
+
+  const findings: Judgement['findings'] = {
+    'multi-leader':
+      maxLeaders > 1
+        ? `contenders ${leaders.join(', ')} led at once; two or more led for ${formatDuration(totalMs(overlaps))}`
+        : undefined,
+    error,
+    unsupported,
+    inconclusive:
+      eventsOf(history, 'inconclusive')[0]?.message ??
+      misfire ??
+      doubt ??
+      (showedNothing ? 'nobody ever held the lock' : undefined),
+    wedged: wedge,
+  };
+  const verdict = FINDINGS.find((finding) => findings[finding] !== undefined) ?? 'ok';
+  const measuresBelief = history.header.expires && holds.length > 0;
+  return {
+    verdict,
+    findings,
+    holds,
+    maxLeaders,
+    overlaps,
+    gap: isJudged(verdict) && !misfire ? gap : undefined,
+    staleBeliefMs: measuresBelief ? holds.reduce((most, hold) => Math.max(most, staleBeliefMs(hold)), 0) : undefined,
+    faults: [...new Set(faults)],
+    faultFired: faults.length > 0 ? misfire === undefined : undefined,
+    expectedErrors,
+  };
+}

@@ -1,0 +1,91 @@
+// A row of trials.csv. Columns are only ever added, at the end.
+import type { TrialHeader } from '../history/events.ts';
+import { FINDINGS, type Judgement, totalMs, type Verdict } from '../judge/judge.ts';
+import { round } from '../support/numbers.ts';
+
+export interface TrialRow {
+  experiment: string;
+  variant: string;
+  lock: string;
+  fs: string;
+  procs: number;
+  lease_ms: number;
+  trial: number;
+  seed: number;
+  verdict: Verdict;
+  max_leaders?: number;
+  gap_ms?: number;
+  wedge_after_ms: number;
+  fault?: string;
+  fault_fired?: boolean;
+  detail?: string;
+  multi_leader: boolean;
+  damaged: boolean;
+  error: boolean;
+  unsupported: boolean;
+  inconclusive: boolean;
+  wedged: boolean;
+  overlap_ms?: number;
+  stale_belief_ms?: number;
+  expected_errors: number;
+  renew_ms: number;
+  watch_ms: number;
+  lease_raised_from_ms?: number;
+  cold: boolean;
+  hosts: number;
+  lock_version?: string;
+  kernel: string;
+  nfs_version?: string;
+  mount_options?: string;
+  history: string;
+}
+
+export const TRIAL_COLUMNS = `experiment variant lock fs procs lease_ms trial seed verdict max_leaders gap_ms
+  wedge_after_ms fault fault_fired detail multi_leader damaged error unsupported inconclusive wedged overlap_ms
+  stale_belief_ms expected_errors renew_ms watch_ms lease_raised_from_ms cold hosts lock_version kernel nfs_version
+  mount_options history`.split(/\s+/) as (keyof TrialRow)[];
+
+function roundMs(ms: number | undefined): number | undefined {
+  return ms === undefined ? undefined : round(ms, 3);
+}
+
+/** `history` is the path of the trial's history, relative to the run's folder. */
+export function toTrialRow(header: TrialHeader, judgement: Judgement, history: string): TrialRow {
+  const { verdict, findings, holds, gap, overlaps } = judgement;
+  return {
+    experiment: header.experiment,
+    variant: header.variant,
+    lock: header.lock,
+    fs: header.fs,
+    procs: header.procs,
+    lease_ms: header.leaseMs,
+    trial: header.trial,
+    seed: header.seed,
+    verdict,
+    max_leaders: holds.length > 0 || verdict === 'wedged' ? judgement.maxLeaders : undefined,
+    gap_ms: roundMs(gap && totalMs([gap])),
+    wedge_after_ms: header.wedgeAfterMs,
+    fault: judgement.faults.join('; ') || undefined,
+    fault_fired: judgement.faultFired,
+    detail: FINDINGS.flatMap((finding) => findings[finding] ?? []).join('; ') || undefined,
+    multi_leader: findings['multi-leader'] !== undefined,
+    damaged: findings.damaged !== undefined,
+    error: findings.error !== undefined,
+    unsupported: findings.unsupported !== undefined,
+    inconclusive: findings.inconclusive !== undefined,
+    wedged: findings.wedged !== undefined,
+    overlap_ms: overlaps.length > 0 ? roundMs(totalMs(overlaps)) : undefined,
+    stale_belief_ms: roundMs(judgement.staleBeliefMs),
+    expected_errors: judgement.expectedErrors,
+    renew_ms: header.renewMs,
+    watch_ms: header.watchMs,
+    lease_raised_from_ms: header.leaseRaisedFromMs,
+    cold: header.cold,
+    hosts: header.hosts,
+    lock_version: header.lockVersion,
+    kernel: header.kernel,
+    nfs_version: header.nfsVersion,
+    mount_options: header.mountOptions,
+    history,
+  };
+}

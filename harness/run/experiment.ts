@@ -1,0 +1,27 @@
+import type { History } from '../history/events.ts';
+import type { Setting } from './plan.ts';
+import type { Trial } from './trial.ts';
+
+/** One case of an experiment, such as a crash point. The cases share the trials, in turn. */
+export interface Variant {
+  name: string;
+}
+
+/** Runs a script once, outside the results, to learn how the lock behaves. */
+export type Survey = (script: (trial: Trial) => Promise<void>) => Promise<History>;
+
+/** The default export of a file in experiments/. */
+export interface Experiment<Case extends Variant = Variant> {
+  name: string;
+  /** One line that a newcomer understands. */
+  description: string;
+  /** Its outcome depends on having the cores to itself, so its trials are not overlapped. */
+  runsAlone?: boolean;
+  /** Its gap is mostly the experiment's own waiting, so the table does not show it. */
+  hidesGap?: boolean;
+  /** Why this lock or filesystem cannot take part, if so. */
+  unsupported?(setting: Setting): string | undefined | Promise<string | undefined>;
+  variants?(setting: Setting, survey: Survey): Case[] | Promise<Case[]>;
+  /** One trial. When it returns, the runner lets every contender release and leave. */
+  run(trial: Trial, variant: Case): Promise<void>;
+}

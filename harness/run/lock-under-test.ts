@@ -1,0 +1,22 @@
+import type { LockInfo } from '../worker/protocol.ts';
+
+/** A lock that has been found and checked against the contract. */
+export interface LockUnderTest {
+  /** As the user would name it on the command line. */
+  spec: string;
+  /** The absolute path of the JavaScript that workers load. */
+  module: string;
+  info: LockInfo;
+  /** Becomes `context.options`. */
+  options: Record<string, string>;
+  /** Ours, in plain node:fs: it leaves a process as it found it, and has no threshold besides the lease. */
+  sharesWorkers: boolean;
+  /** Why it cannot be tested here at all. Its trials are then `unsupported`. */
+  unsupported?: string;
+}
+
+/** One of the locks that come with lockrace. */
+export interface LockEntry {
+  name: string;
+  module: string;
+}

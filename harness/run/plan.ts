@@ -1,0 +1,126 @@
+// The plan is pure: the same options and seed give the same trials.
+import type { TrialHeader } from '../history/events.ts';
+import type { Pace, Site } from '../hosts/host.ts';
+import { formatDuration } from '../support/duration.ts';
+import { UsageError } from '../support/errors.ts';
+import { deriveSeed } from '../support/random.ts';
+import type { Experiment } from './experiment.ts';
+import type { LockUnderTest } from './lock-under-test.ts';
+
+/** As the user gave them. What is left out follows from the rest and from the filesystem. */
+export interface TimingWishes {
+  leaseMs?: number;
+  renewMs?: number;
+  watchMs?: number;
+  wedgeAfterMs?: number;
+}
+
+export interface Timing {
+  leaseMs: number;
+  leaseRaisedFromMs?: number;
+  renewMs: number;
+  watchMs: number;
+  wedgeAfterMs: number;
+  /** A call to the lock that has not returned after this long has hung. */
+  hangMs: number;
+}
+
+/** Everything that the trials of one cell of the grid have in common, but for the experiment. */
+export interface Setting {
+  site: Site;
+  lock: LockUnderTest;
+  procs: number;
+  cold: boolean;
+  timing: Timing;
+}
+
+export interface Cell extends Setting {
+  experiment: Experiment;
+  trials: number;
+  seed: number;
+}
+
+export interface Grid {
+  experiments: Experiment[];
+  locks: LockUnderTest[];
+  procs: number[];
+  timings: TimingWishes[];
+  trials: number;
+  cold: boolean;
+  seed: number;
+}
+
+/** We cannot know a foreign lock's own thresholds. */
+const FOREIGN_WEDGE_MS = 5000;
+
+export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: Pace): Timing {
+  const askedMs = wishes.leaseMs ?? pace.leaseMs;
+  const leaseMs = Math.max(askedMs, Math.ceil(lock.info.minLeaseMs ?? 0));
+  const third = Math.max(1, Math.round(askedMs / 3));
+  const { renewMs = third, watchMs = third } = wishes;
+  if (renewMs >= leaseMs) {
+    throw new UsageError(
+      `--renew (${formatDuration(renewMs)}) must be shorter than --lease (${formatDuration(leaseMs)})`,
+    );
+  }
+  // A lease kept in whole seconds can outlast its length by up to one.
+  const roundingMs = lock.options['whole-seconds'] === 'true' ? 1000 : 0;
+  const recoveryMs = (lock.info.expires ? 2 * leaseMs : leaseMs) + 2 * watchMs + roundingMs + pace.slackMs;
+  const wedgeAfterMs = wishes.wedgeAfterMs ?? Math.max(recoveryMs, lock.sharesWorkers ? 0 : FOREIGN_WEDGE_MS);
+  const hangMs = Math.max(pace.hangMs, wedgeAfterMs, 4 * watchMs);
+  return {
+    leaseMs,
+    leaseRaisedFromMs: leaseMs > askedMs ? askedMs : undefined,
+    renewMs,
+    watchMs,
+    wedgeAfterMs,
+    hangMs,
+  };
+}
+
+/** Lock by lock, so that workers stay warm; every trial that runs alone comes before the pool grows for the rest. */
+export function planCells({ experiments, locks, procs, timings, ...shared }: Grid, site: Site): Cell[] {
+  const cells = locks.flatMap((lock) => {
+    const resolved = timings.map((wishes) => resolveTiming(wishes, lock, site.pace));
+    // A lock's minimum can raise several leases to one.
+    const distinct = resolved.filter((a, index) => resolved.findIndex((b) => a.leaseMs === b.leaseMs) === index);
+    return experiments.flatMap((experiment) =>
+      procs.flatMap((count) =>
+        distinct.map((timing): Cell => ({ ...shared, site, lock, experiment, procs: count, timing })),
+      ),
+    );
+  });
+  return cells.sort((a, b) => Number(!a.experiment.runsAlone) - Number(!b.experiment.runsAlone));
+}
+
+/** How many of a cell's trials run at once. Short leases allow fewer, since a busy machine makes them lapse. */
+export function countLanes({ experiment, site, procs, cold, timing, trials }: Cell): number {
+  if (experiment.runsAlone) return 1;
+  const byWorkers = (cold ? 8 * site.pace.cores : site.pace.workers) / procs;
+  const byTime = Math.max(6, (6 * timing.wedgeAfterMs) / (3 * site.pace.leaseMs + site.pace.slackMs));
+  return Math.max(1, Math.floor(Math.min(byWorkers, byTime, trials)));
+}
+
+/** The seed leaves out the lock, so that every lock meets the same phases. */
+export function planTrial(cell: Cell, trial: number, variant: string): TrialHeader {
+  const { experiment, lock, site, procs, cold } = cell;
+  const { hangMs: _, ...timing } = cell.timing;
+  const { fs, kernel, nfsVersion, mountOptions } = site.facts;
+  return {
+    experiment: experiment.name,
+    variant,
+    lock: lock.info.name,
+    lockVersion: lock.info.version,
+    expires: lock.info.expires,
+    fs,
+    kernel,
+    nfsVersion,
+    mountOptions,
+    hosts: site.hosts.length,
+    procs,
+    cold,
+    ...timing,
+    trial,
+    seed: deriveSeed(cell.seed, experiment.name, procs, trial),
+  };
+}

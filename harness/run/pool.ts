@@ -1,0 +1,151 @@
+// Keeps workers warm between trials, with spares ready for those that get killed.
+import pMap from 'p-map';
+import type { Host, Site } from '../hosts/host.ts';
+import { HarnessError, messageOf } from '../support/errors.ts';
+import { settlesWithin } from '../support/waiting.ts';
+import type { LockInfo } from '../worker/protocol.ts';
+import type { LockUnderTest } from './lock-under-test.ts';
+import { Worker } from './worker.ts';
+
+/** The lock's module threw, exited or hung while it was being loaded. */
+export class LoadFailed extends Error {}
+
+/** Loads a module into a worker, which is killed if that fails. */
+export async function loadModule(worker: Worker, module: string, patienceMs: number): Promise<LockInfo> {
+  try {
+    const loading = worker.call('load', { module: worker.host.modulePath(module) });
+    if (!(await settlesWithin(loading, patienceMs))) throw new Error(`loading it took over ${patienceMs / 1000} s`);
+    const info = await loading;
+    if (!info)
+      throw new Error(`it ended the process while loading${worker.exit?.stderr ? `: ${worker.exit.stderr}` : ''}`);
+    worker.modules.add(module);
+    return info;
+  } catch (error) {
+    await worker.kill();
+    throw worker.launchError ?? new LoadFailed(messageOf(error));
+  }
+}
+
+export interface Wish {
+  host: Host;
+  /** One that has been in no trial, so that its calls do not depend on what a library has cached. */
+  fresh?: boolean;
+  wrapper?: string[];
+}
+
+export class Pool {
+  private readonly site: Site;
+  private readonly alive = new Set<Worker>();
+  private readonly unstarted = new Set<Wish>();
+  private readonly chores = new Set<Promise<void>>();
+  private readonly turns: (() => void)[] = [];
+  private idle: Worker[] = [];
+  private lock: LockUnderTest | undefined;
+  private starting = 0;
+  private sizePerHost = 0;
+  private closed = false;
+
+  constructor(site: Site) {
+    this.site = site;
+  }
+
+  /** Readies `count` workers for `lock`. Only our own locks share workers: a library may hook the whole process. */
+  async prepare(lock: LockUnderTest, count: number): Promise<void> {
+    await Promise.all(this.chores);
+    const keep = lock === this.lock || (lock.sharesWorkers && this.lock?.sharesWorkers);
+    if (!keep) await Promise.all(this.idle.splice(0).map((worker) => worker.kill()));
+    this.lock = lock;
+    this.idle = this.idle.filter((worker) => !worker.exit);
+    await pMap(this.idle, (worker) => this.load(worker).catch(() => {}), { concurrency: 4 * this.site.pace.cores });
+    this.sizePerHost = Math.ceil(count / this.site.hosts.length);
+    for (const host of this.site.hosts) while (this.countOn(host) < this.sizePerHost) this.addSpare(host);
+    await Promise.all(this.chores);
+  }
+
+  /** A warm worker that fits, if one is ready now. */
+  takeIdle({ host, fresh, wrapper }: Wish): Worker | undefined {
+    if (wrapper) return undefined;
+    const fits = (worker: Worker): boolean => worker.host === host && !worker.exit;
+    let index = this.idle.findIndex((worker) => fits(worker) && worker.used === !fresh);
+    if (index < 0 && !fresh) index = this.idle.findIndex(fits);
+    return index < 0 ? undefined : this.idle.splice(index, 1)[0];
+  }
+
+  async take(wish: Wish): Promise<Worker> {
+    return this.takeIdle(wish) ?? this.inTurn(async () => this.takeIdle(wish) ?? this.load(this.launch(wish)));
+  }
+
+  /** Starts a worker at once, however many others are starting. It is ready after `load`. */
+  launch({ host, wrapper }: Wish): Worker {
+    if (this.closed) throw new HarnessError('the run has stopped');
+    const worker = new Worker(host, wrapper);
+    this.alive.add(worker);
+    void worker.exited.then(() => this.alive.delete(worker));
+    return worker;
+  }
+
+  async load(worker: Worker): Promise<Worker> {
+    const module = this.lock?.module ?? '';
+    // Under --cold everything loads at once, so patience grows with the crowd.
+    const patienceMs = this.site.pace.hangMs * (3 + this.alive.size / 20);
+    if (!worker.modules.has(module)) await loadModule(worker, module, Math.round(patienceMs));
+    return worker;
+  }
+
+  /** Takes back a worker that was shown clean. Beyond the size asked for it goes, to leave room for fresh spares. */
+  giveBack(worker: Worker): void {
+    worker.used = true;
+    if (this.alive.size > this.sizePerHost && this.countOn(worker.host) > this.sizePerHost) this.retire(worker);
+    else this.idle.push(worker);
+  }
+
+  /** Makes up for a worker that a trial used up. */
+  replace({ host }: Worker): void {
+    if (this.countOn(host) < this.sizePerHost) this.addSpare(host);
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.chores, ...[...this.alive].map((worker) => worker.kill())]);
+  }
+
+  private countOn(host: Host): number {
+    let count = 0;
+    for (const group of [this.alive, this.unstarted]) for (const member of group) count += Number(member.host === host);
+    return count;
+  }
+
+  private retire(worker: Worker): void {
+    this.alive.delete(worker);
+    this.inBackground(worker.kill());
+  }
+
+  /** If the worker does not start, the trial that needs one will find out why. */
+  private addSpare(host: Host): void {
+    const wish = { host };
+    this.unstarted.add(wish);
+    const start = async (): Promise<void> => {
+      this.unstarted.delete(wish);
+      this.idle.push(await this.load(this.launch(wish)));
+    };
+    this.inBackground(this.inTurn(start));
+  }
+
+  private inBackground(work: Promise<void>): void {
+    const chore: Promise<void> = work.catch(() => {}).then(() => void this.chores.delete(chore));
+    this.chores.add(chore);
+  }
+
+  /** Starting more workers at once than there are cores would only stall the trials that are running. */
+  private async inTurn<T>(start: () => Promise<T>): Promise<T> {
+    if (this.starting > this.site.pace.cores) await new Promise<void>((go) => this.turns.push(go));
+    else this.starting++;
+    try {
+      return await start();
+    } finally {
+      const next = this.turns.shift();
+      if (next) next();
+      else this.starting--;
+    }
+  }
+}

@@ -1,0 +1,155 @@
+// The verbs that experiments are written in.
+import type { CallRecord, Phase } from '../history/events.ts';
+import { now } from '../support/clock.ts';
+import { seededRandom } from '../support/random.ts';
+import type { Contender } from './contender.ts';
+import type { Setting, Timing } from './plan.ts';
+import { type Rig, Stage, TrialOver } from './stage.ts';
+
+export interface FaultOptions {
+  /** What the `fault` column says. */
+  label?: string;
+  /** The fault counts only if the victim was leading. */
+  onHolder?: boolean;
+  /** The failover gap is measured from it. */
+  startsGap?: boolean;
+}
+
+export class Trial extends Stage {
+  readonly procs: number;
+  readonly timing: Timing;
+  /** Seeded, in [0, 1). */
+  readonly random: () => number;
+
+  constructor(setting: Setting, rig: Rig, seed: number) {
+    super(setting, rig);
+    this.procs = setting.procs;
+    this.timing = setting.timing;
+    this.random = seededRandom(seed);
+  }
+
+  /** Everyone makes one attempt at the same instant. Under --cold, each goes as soon as its process is up. */
+  async volley(contenders: readonly Contender[]): Promise<void> {
+    const { barrier } = this.rig;
+    const together = !this.setting.cold && contenders.length > 1;
+    const instant = together ? barrier.instantFor(contenders.length) : undefined;
+    const answers = await this.ask(contenders, 'acquire', (contender) =>
+      contender.call('attempt', { at: instant && contender.host.clock.estimate(instant) }),
+    );
+    if (together) barrier.learn(answers.filter((answer) => answer?.late).length / contenders.length);
+    this.checkSpoiled();
+  }
+
+  /** Repeats the volley every watch interval until someone wins or the wedge deadline passes. Says whether one won. */
+  async volleyUntilWon(contenders: readonly Contender[]): Promise<boolean> {
+    const won = (): boolean => contenders.some((contender) => contender.hasHeld);
+    await this.volley(contenders);
+    const deadline = now() + this.timing.wedgeAfterMs;
+    while (!(await this.until(won, this.timing.watchMs))) {
+      if (now() >= deadline) return this.lastChance(contenders, won);
+      await this.volley(contenders);
+    }
+    return true;
+  }
+
+  /** Has one contender take the lock while nobody else wants it. */
+  async lead(contender: Contender): Promise<void> {
+    if (!(await this.volleyUntilWon([contender]))) this.giveUp('inconclusive', 'the free lock could not be had');
+  }
+
+  /** Each tries every watch interval, from a random phase unless `phase` (in [0, 1)) gives one. */
+  async watch(contenders: readonly Contender[], phase: () => number = this.random): Promise<void> {
+    const delays = new Map(contenders.map((contender) => [contender, phase() * this.timing.watchMs]));
+    await this.ask(contenders, 'acquire', (contender) => {
+      contender.watching = true;
+      return contender.call('watch', { delayMs: delays.get(contender) ?? 0 });
+    });
+    this.checkSpoiled();
+  }
+
+  /** Stops the watchers, and waits for the attempts under way. */
+  async halt(contenders: readonly Contender[]): Promise<void> {
+    const watchers = contenders.filter((contender) => contender.watching && contender.alive);
+    for (const watcher of watchers) watcher.watching = false;
+    if (watchers.length > 0) await this.ask(watchers, 'acquire', (watcher) => watcher.call('halt', {}));
+  }
+
+  async release(contender: Contender): Promise<void> {
+    this.record({ type: 'release-ordered', who: contender.who });
+    await this.ask([contender], 'release', () => contender.call('release', {}));
+    this.checkSpoiled();
+  }
+
+  /** Waits for one of the watchers to take over, then one more watch interval for any that think they did too. */
+  async awaitSuccessor(watchers: readonly Contender[]): Promise<boolean> {
+    const won = (): boolean => watchers.some((watcher) => watcher.hasHeld);
+    if (!(await this.until(won, this.timing.wedgeAfterMs))) return this.lastChance(watchers, won);
+    await this.sleep(this.timing.watchMs);
+    return true;
+  }
+
+  /** A real kill -9. Returns once the victim is reaped. */
+  kill(victim: Contender, options: FaultOptions = {}): Promise<void> {
+    return this.end(victim, 'SIGKILL', { label: 'kill -9', ...options });
+  }
+
+  /** SIGTERM, on which the worker releases and exits. */
+  terminate(victim: Contender, options: FaultOptions = {}): Promise<void> {
+    return this.end(victim, 'SIGTERM', { label: 'SIGTERM', ...options });
+  }
+
+  /** Records each of the contender's intercepted calls in the history. */
+  trace(contender: Contender): void {
+    contender.worker.tell('trace', {});
+  }
+
+  /** Runs `action`, and blocks the contender just after the `index`th call of its `phase`. Returns that call. */
+  async holdAfter(
+    contender: Contender,
+    { phase, index }: { phase: Phase; index: number },
+    action: () => Promise<unknown>,
+  ): Promise<CallRecord> {
+    contender.reusable = false;
+    contender.worker.tell('holdAfter', { phase, index });
+    await this.ask([contender], phase, () => {
+      const held = new Promise<void>((done) => this.undo.push(this.recorder.watch(() => contender.heldAt && done())));
+      return Promise.race([held, action()]);
+    });
+    // A lock that waits or renews by itself may get there after `action` has returned.
+    const isOver = (): boolean => contender.heldAt !== undefined || contender.holds === (phase === 'acquire');
+    await this.until(isOver, this.timing.wedgeAfterMs);
+    return contender.heldAt ?? this.giveUp('inconclusive', `the fault did not fire: ${phase} made no call ${index}`);
+  }
+
+  private async end(victim: Contender, signal: 'SIGKILL' | 'SIGTERM', options: FaultOptions): Promise<void> {
+    this.checkSpoiled();
+    const { label = signal, onHolder = true, startsGap = true } = options;
+    victim.doomed = true;
+    this.record({
+      type: 'fault',
+      kind: signal === 'SIGKILL' ? 'kill' : 'term',
+      label,
+      who: victim.who,
+      onHolder,
+      startsGap,
+    });
+    victim.worker.process.signal(signal);
+    await this.ask([victim], `release on ${signal}`, () => victim.worker.exited);
+    this.checkSpoiled();
+  }
+
+  /** Before a lock is called wedged, each contender tries alone: neither a stall nor their jostling is then to blame. */
+  private async lastChance(contenders: readonly Contender[], won: () => boolean): Promise<boolean> {
+    await this.halt(contenders);
+    if (won()) return true;
+    this.record({ type: 'deadline' });
+    const living = contenders.filter((contender) => contender.alive);
+    for (const group of this.setting.lock.info.blocking ? [living] : living.map((contender) => [contender])) {
+      await this.ask(group, 'acquire', (contender) => contender.call('attempt', { times: 2 }));
+      if (won()) return true;
+      if (this.recorder.spoiled) throw new TrialOver();
+    }
+    this.record({ type: 'gave-up' });
+    return false;
+  }
+}

@@ -1,0 +1,89 @@
+// The runner's handle on one worker process: requests and their replies, and a listener for everything else.
+import type { Exit, Host, WorkerProcess } from '../hosts/host.ts';
+import { settlesWithin } from '../support/waiting.ts';
+import type { ArgsOf, CommandName, Message, Note, Reply, Report, ResultOf } from '../worker/protocol.ts';
+
+export interface WorkerListener {
+  onMessage(message: Report | Note): void;
+  onExit(exit: Exit): void;
+}
+
+/** The worker could not carry out a request. */
+export class RequestFailed extends Error {}
+
+/** A process stuck in the kernel, as on a dead NFS mount, can outlast SIGKILL. */
+const REAP_MS = 10_000;
+
+export class Worker {
+  readonly host: Host;
+  readonly process: WorkerProcess;
+  /** Never rejects: see `launchError`. */
+  readonly exited: Promise<Exit>;
+  /** The lock modules that it has loaded. */
+  readonly modules = new Set<string>();
+  exit: Exit | undefined;
+  launchError: Error | undefined;
+  listener: WorkerListener | undefined;
+  /** Whether it has been in a trial. */
+  used = false;
+
+  private readonly waiting = new Map<number, (reply?: Reply) => void>();
+  private nextId = 0;
+
+  constructor(host: Host, wrapper?: string[]) {
+    this.host = host;
+    this.process = host.launch({ wrapper, onLine: (line: string): void => this.receive(line) });
+    this.exited = this.process.exited
+      .catch((error: Error): Exit => {
+        this.launchError = error;
+        return { lost: error.message };
+      })
+      .then((exit) => this.finish(exit));
+  }
+
+  /** Resolves to undefined if the worker exits first. */
+  call<Name extends CommandName>(command: Name, args: ArgsOf<Name>): Promise<ResultOf<Name> | undefined> {
+    if (this.exit) return Promise.resolve(undefined);
+    const id = this.nextId++;
+    this.process.send(JSON.stringify({ id, command, args }));
+    return new Promise((resolve, reject) => {
+      this.waiting.set(id, (reply) => {
+        if (reply?.failure === undefined) resolve(reply?.value as ResultOf<Name> | undefined);
+        else reject(new RequestFailed(reply.failure));
+      });
+    });
+  }
+
+  /** Like `call`, with no reply. */
+  tell<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
+    this.process.send(JSON.stringify({ command, args }));
+  }
+
+  async kill(): Promise<void> {
+    this.process.signal('SIGKILL');
+    await settlesWithin(this.exited, REAP_MS);
+  }
+
+  private receive(line: string): void {
+    let message: Message;
+    try {
+      message = JSON.parse(line);
+    } catch {
+      // Something else wrote to the worker's pipe, so nothing more from it can be believed.
+      this.process.signal('SIGKILL');
+      return;
+    }
+    if (message.type === 'reply') {
+      this.waiting.get(message.id)?.(message);
+      this.waiting.delete(message.id);
+    } else this.listener?.onMessage(message);
+  }
+
+  private finish(exit: Exit): Exit {
+    this.exit = exit;
+    this.listener?.onExit(exit);
+    for (const answer of this.waiting.values()) answer();
+    this.waiting.clear();
+    return exit;
+  }
+}

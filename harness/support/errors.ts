@@ -1,0 +1,47 @@
+/** Bad input: one line, exit status 2, before any trial runs. */
+export class UsageError extends Error {
+  override name = 'UsageError';
+}
+
+/** The run cannot go on, through no fault of a lock: exit status 3. The message may span lines. */
+export class HarnessError extends Error {
+  override name = 'HarnessError';
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof Error) return error.message;
+  try {
+    return typeof error === 'object' ? JSON.stringify(error) : String(error);
+  } catch {
+    return 'a value that cannot be printed';
+  }
+}
+
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}
+
+/** Makes foreign text safe for one line of a terminal. */
+export function oneLine(text: string, maxLength = 500): string {
+  const line = text.replace(/\s*\p{Cc}[\p{Cc}\s]*/gu, ' ').trim();
+  return line.length > maxLength ? `${line.slice(0, maxLength - 1)}…` : line;
+}
+
+const PLAIN_CAUSES: Record<string, string> = {
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file size limit was reached',
+  EACCES: 'permission denied',
+  EPERM: 'permission denied',
+  EROFS: 'the filesystem is read-only',
+  ENOENT: 'no such file or folder',
+  ENOTDIR: 'part of the path is not a folder',
+  EEXIST: 'a file is in the way',
+};
+
+/** Why a filesystem call failed, in plain words. */
+export function causeOf(error: unknown): string {
+  const code = codeOf(error) ?? '';
+  return PLAIN_CAUSES[code] ? `${PLAIN_CAUSES[code]} (${code})` : messageOf(error);
+}

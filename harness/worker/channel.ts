@@ -1,0 +1,49 @@
+// The worker's end of the pipe to the runner. Node's IPC channel would lose queued messages at kill -9.
+import fs from 'node:fs';
+import { codeOf } from '../support/errors.ts';
+import { type Message, REPORT_FD } from './protocol.ts';
+
+// Taken before interception, and before a lock can replace them.
+const { readSync, writeSync } = fs;
+const { stringify } = JSON;
+
+let queued = '';
+let unread = '';
+const inbox = Buffer.allocUnsafe(4096);
+
+function retrying(call: () => number): number {
+  for (;;) {
+    try {
+      return call();
+    } catch (error) {
+      // Anything else means that the runner is gone.
+      if (codeOf(error) !== 'EINTR' && codeOf(error) !== 'EAGAIN') process.kill(process.pid, 'SIGKILL');
+    }
+  }
+}
+
+/** Goes out with the next `send`. Only for messages that may be lost with the worker. */
+export function queue(message: Message): void {
+  queued += `${stringify(message)}\n`;
+}
+
+/** Returns once the message is in the kernel's hands. */
+export function send(message: Message): void {
+  queue(message);
+  const bytes = Buffer.from(queued);
+  queued = '';
+  for (let done = 0; done < bytes.length; ) done += retrying(() => writeSync(REPORT_FD, bytes, done));
+}
+
+/** Blocks the whole worker until the runner sends a line through the gate, and returns that line. */
+export function waitAtGate(): string {
+  while (!unread.includes('\n')) {
+    const count = retrying(() => readSync(REPORT_FD, inbox));
+    if (count === 0) process.kill(process.pid, 'SIGKILL');
+    unread += inbox.toString('latin1', 0, count);
+  }
+  const end = unread.indexOf('\n');
+  const line = unread.slice(0, end);
+  unread = unread.slice(end + 1);
+  return line;
+}

@@ -1,0 +1,86 @@
+import type { Lock } from '../../locks/support/contract.ts';
+import { now } from '../support/clock.ts';
+import { queue } from './channel.ts';
+import { addTap, setScope } from './intercept/steps.ts';
+import { isBackTo, takeStock } from './leftovers.ts';
+import { describeLock, loadLock } from './load-lock.ts';
+import type { ArgsOf, CommandName, ResultOf } from './protocol.ts';
+import { Session } from './session.ts';
+import { holdTap, traceTap } from './taps.ts';
+
+type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
+
+/** The default export of a file in tasks/: a part of an experiment that must run inside the worker. */
+export type Task<Input = never, Result = unknown> = (session: Session, input: Input) => Result | Promise<Result>;
+
+const locks = new Map<string, Lock>();
+const sleeper = new Int32Array(new SharedArrayBuffer(4));
+let baseline: number[] | undefined;
+let session: Session | undefined;
+let tainted = false;
+
+export function currentSession(): Session | undefined {
+  return session;
+}
+
+/** Marks this worker as unfit for another trial. */
+export function taint(): void {
+  tainted = true;
+}
+
+function joined(): Session {
+  if (!session) throw new Error('the worker is in no trial');
+  return session;
+}
+
+/** Asleep, not spinning: on few cores, spinners keep each other from the start. */
+function sleepUntil(instant: number): void {
+  const ms = instant - now();
+  if (ms > 0) Atomics.wait(sleeper, 0, 0, ms);
+}
+
+export const handlers: Handlers = {
+  async load({ module }) {
+    const lock = await loadLock(module);
+    locks.set(module, lock);
+    baseline = undefined;
+    return describeLock(lock);
+  },
+
+  join(seat) {
+    const lock = locks.get(seat.module);
+    if (!lock) throw new Error('the lock is not loaded');
+    baseline ??= takeStock();
+    setScope(seat.dir);
+    session = new Session(lock, seat);
+  },
+
+  async attempt({ at, times = 1 }) {
+    const contender = joined();
+    const late = at !== undefined && now() > at;
+    if (at !== undefined) sleepUntil(at);
+    for (let left = times; left > 0 && !contender.hold; left--) await contender.attempt();
+    if (!contender.hold) queue({ type: 'refused', t: now() });
+    return { late };
+  },
+
+  watch: ({ delayMs }) => joined().watch(delayMs),
+  halt: () => joined().halt(),
+  release: () => joined().release(),
+  trace: () => void addTap(traceTap(joined())),
+  holdAfter: ({ phase, index }) => void addTap(holdTap(joined(), phase, index)),
+
+  async task({ name, input }) {
+    const contender = joined();
+    const task: Task<unknown> = (await import(`./tasks/${name}.js`)).default;
+    return task(contender, input);
+  },
+
+  async leave() {
+    const finished = await joined().leave();
+    setScope(undefined);
+    const clean = finished && !tainted && (await isBackTo(baseline ?? []));
+    if (clean) session = undefined;
+    return { clean };
+  },
+};

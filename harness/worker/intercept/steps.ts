@@ -1,0 +1,131 @@
+// The one place that every intercepted call passes through, and the taps that watch or hold it there.
+import { resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** One step: a single system call under the trial's directory, a probe of a pid, or a `context.step`. */
+export interface Call {
+  kind: 'fs' | 'probe' | 'custom';
+  /** The node:fs name without `Sync`; `kill` for a probe by signal 0. */
+  name: string;
+  /** Absolute. For a call on a descriptor, the path it was opened by. */
+  path: string;
+  /** The new name, for rename and link. */
+  target?: string;
+  fd?: number;
+  args: readonly unknown[];
+}
+
+export type Outcome = { failed: false; value: unknown } | { failed: true; error: unknown };
+
+/** Fails a call with `error`, either instead of making it or after it took effect. */
+export interface Injection {
+  error: Error;
+  afterEffect: boolean;
+}
+
+/** Both run on the lock's own stack, so a tap that blocks holds the whole worker there. */
+export interface Tap {
+  before?(call: Call): Injection | undefined;
+  after?(call: Call, outcome: Outcome): void;
+}
+
+let scope: string | undefined;
+let taps: readonly Tap[] = [];
+let depth = 0;
+const descriptors = new Map<number, string>();
+
+/** Starts a trial in `directory`, or with undefined ends it. Either way all taps go. */
+export function setScope(directory: string | undefined): void {
+  scope = directory;
+  taps = [];
+  descriptors.clear();
+}
+
+/** Returns the function that removes the tap. */
+export function addTap(tap: Tap): () => void {
+  taps = [...taps, tap];
+  return (): void => {
+    taps = taps.filter((other) => other !== tap);
+  };
+}
+
+export function isTapped(): boolean {
+  return taps.length > 0 && depth === 0;
+}
+
+/** Runs `action` with its synchronous calls unseen. */
+export function unseen<T>(action: () => T): T {
+  depth++;
+  try {
+    return action();
+  } finally {
+    depth--;
+  }
+}
+
+function toPath(value: unknown): string | undefined {
+  if (typeof value === 'string' || Buffer.isBuffer(value)) return resolve(value.toString());
+  return value instanceof URL && value.protocol === 'file:' ? fileURLToPath(value) : undefined;
+}
+
+function inScope(path: string | undefined): boolean {
+  return scope !== undefined && path !== undefined && (path === scope || path.startsWith(scope + sep));
+}
+
+/** The step that a node:fs call is, if it is one. */
+export function describeCall(name: string, args: readonly unknown[]): Call | undefined {
+  // Descriptors are followed even with no tap, since a later tap may meet them.
+  if (scope === undefined || depth > 0 || (taps.length === 0 && name !== 'open' && name !== 'close')) return undefined;
+  const subject = args[name === 'symlink' ? 1 : 0];
+  const fd = typeof subject === 'number' ? subject : (subject as { fd?: number } | null | undefined)?.fd;
+  if (fd !== undefined) {
+    const path = descriptors.get(fd);
+    return path === undefined ? undefined : { kind: 'fs', name, path, fd, args };
+  }
+  const path = toPath(subject);
+  if (path === undefined) return undefined;
+  const target = ['rename', 'link', 'copyFile', 'cp'].includes(name) ? toPath(args[1]) : undefined;
+  if (inScope(path) || inScope(target)) return { kind: 'fs', name, path, target, args };
+  return /^\/proc\/\d+(\/|$)/.test(path) ? { kind: 'probe', name, path, args } : undefined;
+}
+
+export function beginStep(call: Call): Injection | undefined {
+  let injection: Injection | undefined;
+  for (const tap of taps) injection = unseen(() => tap.before?.(call)) ?? injection;
+  // Forgotten before the call: once closed, the number can be reused before an asynchronous close reports back.
+  if (call.name === 'close' && call.fd !== undefined && injection?.afterEffect !== false) descriptors.delete(call.fd);
+  return injection;
+}
+
+/** Returns the outcome that the lock is to see. */
+export function endStep(call: Call, real: Outcome, injection: Injection | undefined): Outcome {
+  if (call.kind === 'fs' && call.name === 'open' && !real.failed) {
+    descriptors.set(typeof real.value === 'number' ? real.value : (real.value as { fd: number }).fd, call.path);
+  }
+  const outcome: Outcome = injection ? { failed: true, error: injection.error } : real;
+  for (const tap of taps) unseen(() => tap.after?.(call, outcome));
+  return outcome;
+}
+
+export function unwrap(outcome: Outcome): unknown {
+  if (outcome.failed) throw outcome.error;
+  return outcome.value;
+}
+
+/** Runs `action` as one step. If it returns a promise, the step ends when that settles. */
+export function runStep<T>(call: Call, action: () => T): T {
+  const injection = beginStep(call);
+  const end = (outcome: Outcome): T => unwrap(endStep(call, outcome, injection)) as T;
+  if (injection && !injection.afterEffect) return end({ failed: true, error: injection.error });
+  let result: T;
+  try {
+    result = unseen(action);
+  } catch (error) {
+    return end({ failed: true, error });
+  }
+  if (!(result instanceof Promise)) return end({ failed: false, value: result });
+  return result.then(
+    (value: unknown) => end({ failed: false, value }),
+    (error: unknown) => end({ failed: true, error }),
+  ) as T;
+}

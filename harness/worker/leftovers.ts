@@ -1,0 +1,51 @@
+// Whether a trial left anything behind in a warm worker. One that cannot be shown clean is replaced.
+import fs from 'node:fs';
+import timers from 'node:timers';
+
+const { existsSync, readdirSync } = fs;
+const FD_FOLDER = ['/proc/self/fd', '/dev/fd'].find(existsSync);
+
+/** The worker's own timers: not counted as the lock's, and out of its reach. */
+export const ownTimers = { ...timers };
+
+/** The lock's timers. Node does not list those that were unref'd, as heartbeats usually are. */
+const started = new Set<{ _destroyed?: boolean }>();
+
+function dropFinished(): void {
+  for (const timer of started) if (timer._destroyed) started.delete(timer);
+}
+
+export function watchTimers(): void {
+  for (const name of ['setTimeout', 'setInterval'] as const) {
+    const watched = new Proxy(timers[name], {
+      apply(original: typeof setInterval, self: unknown, args: unknown[]): unknown {
+        const timer = Reflect.apply(original, self, args);
+        if (started.size % 1024 === 1023) dropFinished();
+        started.add(timer);
+        return timer;
+      },
+    });
+    Object.assign(timers, { [name]: watched });
+    Object.assign(globalThis, { [name]: watched });
+  }
+}
+
+/** Counts of timers, pending requests and handles, descriptors, and listeners on the process. */
+export function takeStock(): number[] {
+  dropFinished();
+  return [
+    started.size,
+    process.getActiveResourcesInfo().length,
+    FD_FOLDER ? readdirSync(FD_FOLDER).length : 0,
+    process.eventNames().reduce((sum: number, name) => sum + process.listenerCount(name), 0),
+  ];
+}
+
+export async function isBackTo(baseline: readonly number[]): Promise<boolean> {
+  // Handles that were just closed take a turn or two of the event loop to go.
+  for (let turn = 0; turn < 3; turn++) {
+    if (takeStock().every((count, index) => count <= (baseline[index] ?? 0))) return true;
+    await new Promise((done) => ownTimers.setTimeout(done, 1));
+  }
+  return false;
+}

@@ -1,0 +1,80 @@
+// What the runner and a worker say to each other: JSON, one message a line.
+import type { HostIdentity } from '../../locks/support/contract.ts';
+import type { Phase, WorkerReport } from '../history/events.ts';
+
+/** The worker reads commands here, without blocking. Standard output is left to the lock. */
+export const COMMAND_FD = 3;
+/** The worker writes messages here, blocking, so that kill -9 loses none; and reads here while it is held at a call. */
+export const REPORT_FD = 4;
+
+/** What the runner needs to know of a lock module. */
+export interface LockInfo {
+  name: string;
+  description?: string;
+  version?: string;
+  expires: boolean;
+  minLeaseMs?: number;
+  /** It has `acquire` only, and waits by itself. */
+  blocking: boolean;
+}
+
+/** A contender's part in one trial. */
+export interface Seat {
+  module: string;
+  dir: string;
+  id: string;
+  leaseMs: number;
+  renewMs: number;
+  watchMs: number;
+  host: HostIdentity;
+  options: Record<string, string>;
+}
+
+export interface Commands {
+  load(args: { module: string }): LockInfo;
+  join(args: Seat): void;
+  /** Tries `times` times, starting at the instant `at` of the worker's clock. Says whether the order came too late. */
+  attempt(args: { at?: number; times?: number }): { late: boolean };
+  /** Tries every `watchMs`, starting after `delayMs`. */
+  watch(args: { delayMs: number }): void;
+  /** Stops watching. Answers once no attempt is under way. */
+  halt(args: object): void;
+  release(args: object): void;
+  /** Records every call in the history. */
+  trace(args: object): void;
+  /** Blocks the worker just after the `index`th call of its next `phase`. */
+  holdAfter(args: { phase: Phase; index: number }): void;
+  /** Runs the default export of `tasks/<name>` with the session and `input`. */
+  task(args: { name: string; input: unknown }): unknown;
+  /** Releases, and says whether the worker is fit for another trial. */
+  leave(args: object): { clean: boolean };
+}
+
+export type CommandName = keyof Commands;
+export type ArgsOf<Name extends CommandName> = Parameters<Commands[Name]>[0];
+export type ResultOf<Name extends CommandName> = ReturnType<Commands[Name]>;
+
+/** Without an `id` it gets no reply. */
+export interface Request {
+  id?: number;
+  command: CommandName;
+  args: unknown;
+}
+
+export interface Reply {
+  type: 'reply';
+  id: number;
+  value?: unknown;
+  failure?: string;
+}
+
+/** `t` and `since` are readings of the worker's own monotonic clock. */
+export type Report = WorkerReport & { t: number };
+
+/** For a task's own traffic with the runner. It is not part of the history. */
+export interface Note {
+  type: 'note';
+  body: unknown;
+}
+
+export type Message = Reply | Report | Note;

@@ -1,0 +1,214 @@
+// One contender in one trial: drives the lock, and reports readings that lie inside its true holds.
+import type { Context, Hold, Lock } from '../../locks/support/contract.ts';
+import type { Phase, WorkerReport } from '../history/events.ts';
+import { now } from '../support/clock.ts';
+import { codeOf } from '../support/errors.ts';
+import { send } from './channel.ts';
+import { describeError } from './describe.ts';
+import { addTap, isTapped, runStep } from './intercept/steps.ts';
+import { ownTimers } from './leftovers.ts';
+import { checkHold } from './load-lock.ts';
+import type { Seat } from './protocol.ts';
+import { heartbeatTap } from './taps.ts';
+
+function createContext({ module: _, ...seat }: Seat, aborter: () => AbortController, lost: () => void): Context {
+  const path = `${seat.dir}/lock`;
+  return {
+    ...seat,
+    path,
+    get signal(): AbortSignal {
+      return aborter().signal;
+    },
+    lost,
+    step: <T>(name: string, call: () => T): T =>
+      isTapped() ? runStep({ kind: 'custom', name, path, args: [] }, call) : call(),
+  };
+}
+
+export class Session {
+  readonly lock: Lock;
+  readonly context: Context;
+  hold: Hold | undefined;
+  phase: Phase = 'idle';
+  /** Counts changes of phase, so that taps can tell one acquire from the next. */
+  phaseNumber = 0;
+  /** Set by whatever fails a call on purpose: errors from then on are expected. */
+  injecting = false;
+  /** False leaves every renewal to a task. */
+  renewsOnTimer = true;
+
+  /** Made on first use: it is costly, and few locks ask for it. */
+  private aborter: AbortController | undefined;
+  private acquiring: Promise<void> | undefined;
+  private renewing: Promise<void> | undefined;
+  private releasing: Promise<void> | undefined;
+  private renewTimer: NodeJS.Timeout | undefined;
+  private watchTimer: NodeJS.Timeout | undefined;
+  private stopHeartbeats: (() => void) | undefined;
+  private lostEarly = false;
+  private leaving = false;
+  private lastReading = now();
+
+  constructor(lock: Lock, seat: Seat) {
+    this.lock = lock;
+    this.context = createContext(
+      seat,
+      () => (this.aborter ??= new AbortController()),
+      () => this.lose(now()),
+    );
+  }
+
+  report(report: WorkerReport, t: number = now()): void {
+    this.lastReading = t;
+    send({ ...report, t });
+  }
+
+  /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
+  reportError(error: unknown, since: number = this.lastReading): void {
+    const message = describeError(error, this.context);
+    const injected = this.injecting || undefined;
+    this.report({ type: 'error', since, phase: this.phase, message, code: codeOf(error), injected });
+  }
+
+  enter(phase: Phase): void {
+    this.phase = phase;
+    this.phaseNumber++;
+  }
+
+  /** Starts an acquire unless one is under way. For a lock that waits by itself, this can take for ever. */
+  acquire(): Promise<void> {
+    if (this.hold || this.leaving) return Promise.resolve();
+    this.acquiring ??= this.callAcquire().finally(() => {
+      this.acquiring = undefined;
+    });
+    return this.acquiring;
+  }
+
+  /** One attempt. A lock that waits by itself gets one watch interval, and goes on waiting afterwards. */
+  attempt(): Promise<void> {
+    return this.lock.tryAcquire ? this.acquire() : this.within(this.acquire(), this.context.watchMs);
+  }
+
+  watch(delayMs: number): void {
+    const tick = (): void => {
+      this.watchTimer = ownTimers.setTimeout(tick, this.context.watchMs);
+      void this.acquire();
+    };
+    ownTimers.clearTimeout(this.watchTimer);
+    this.watchTimer = ownTimers.setTimeout(tick, delayMs);
+  }
+
+  async halt(): Promise<void> {
+    ownTimers.clearTimeout(this.watchTimer);
+    if (this.lock.tryAcquire) await this.acquiring;
+  }
+
+  renew(): Promise<void> {
+    this.renewing ??= this.callRenew().finally(() => {
+      this.renewing = undefined;
+    });
+    return this.renewing;
+  }
+
+  release(): Promise<void> {
+    this.releasing ??= this.callRelease().finally(() => {
+      this.releasing = undefined;
+    });
+    return this.releasing;
+  }
+
+  /** Ends this contender's part. False if an acquire is still waiting, which nothing can then stop. */
+  async leave(): Promise<boolean> {
+    this.leaving = true;
+    await this.halt();
+    await this.release();
+    this.aborter ??= this.acquiring && new AbortController();
+    this.aborter?.abort();
+    if (this.acquiring) await this.within(this.acquiring, Math.min(2 * this.context.watchMs, 500));
+    await this.release();
+    return this.acquiring === undefined;
+  }
+
+  private within(promise: Promise<void>, ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = ownTimers.setTimeout(resolve, ms);
+      void promise.then(() => resolve(ownTimers.clearTimeout(timer)));
+    });
+  }
+
+  private async callAcquire(): Promise<void> {
+    if (this.releasing) await this.releasing;
+    const { lock, context } = this;
+    this.enter('acquire');
+    this.lostEarly = false;
+    const since = now();
+    try {
+      const hold = checkHold(await (lock.tryAcquire ?? lock.acquire)?.call(lock, context), !lock.tryAcquire);
+      if (hold && !this.lostEarly) return this.begin(hold, since);
+    } catch (error) {
+      // A waiting lock may answer the abort by throwing.
+      if (!this.aborter?.signal.aborted) this.reportError(error, since);
+    }
+    this.enter('idle');
+  }
+
+  private begin(hold: Hold, since: number): void {
+    this.hold = hold;
+    this.enter('hold');
+    this.report({ type: 'acquired', since, token: hold.token });
+    if (!hold.renew && this.lock.expires) this.stopHeartbeats = addTap(heartbeatTap(this));
+    if (hold.renew && this.renewsOnTimer) {
+      this.renewTimer = ownTimers.setInterval(() => void this.renew(), this.context.renewMs);
+    }
+  }
+
+  private end(): void {
+    this.hold = undefined;
+    ownTimers.clearInterval(this.renewTimer);
+    this.stopHeartbeats?.();
+  }
+
+  private lose(since: number): void {
+    this.lostEarly = true;
+    if (!this.hold) return;
+    this.report({ type: 'lost', since });
+    this.end();
+    this.enter('idle');
+  }
+
+  private async callRenew(): Promise<void> {
+    const { hold } = this;
+    if (!hold?.renew) return;
+    const outer = this.phase;
+    this.enter('renew');
+    const since = now();
+    try {
+      const kept: unknown = await hold.renew();
+      if (typeof kept !== 'boolean') throw new Error(`renew() must return true or false, but returned ${typeof kept}`);
+      if (this.hold !== hold) return;
+      if (kept) this.report({ type: 'renewed', since });
+      else this.lose(since);
+    } catch (error) {
+      this.reportError(error, since);
+    }
+    if (this.hold === hold) this.enter(outer);
+  }
+
+  private async callRelease(): Promise<void> {
+    ownTimers.clearInterval(this.renewTimer);
+    if (this.renewing) await this.renewing;
+    const { hold } = this;
+    if (!hold) return;
+    const since = now();
+    this.report({ type: 'releasing' }, since);
+    this.end();
+    this.enter('release');
+    try {
+      await hold.release();
+      this.report({ type: 'released' });
+    } catch (error) {
+      this.reportError(error, since);
+    }
+    this.enter('idle');
+  }
+}

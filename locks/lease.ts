@@ -1,0 +1,39 @@
+// An O_EXCL file that holds a pid and an expiry, as "Coordination Part 2: Processes on One Machine" publishes it.
+//
+// Flaws, kept on purpose:
+// - Takeover is read, unlink, create. Two watchers read one expired lease, and the second unlinks the first's new file.
+// - Creating and writing are two calls, and so are a renewal's truncate and write. A crash between them leaves an
+//   empty file, which never expires.
+// - Release unlinks whatever is there, so a holder that was paused deletes its successor's lease.
+import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
+import type { Context, Hold, Lock } from './support/contract.ts';
+import { succeeds } from './support/errors.ts';
+import { hasExpired, newLease, readLease } from './support/lease-file.ts';
+
+export default {
+  name: 'lease',
+  description: 'An O_EXCL file with an expiry that the holder renews. Watchers remove an expired one.',
+  expires: true,
+
+  async tryAcquire(context: Context): Promise<Hold | null> {
+    const { path } = context;
+    const remove = (): void => void succeeds(() => unlinkSync(path), 'ENOENT');
+
+    const lease = readLease(path);
+    if (lease) {
+      if (!hasExpired(lease, context)) return null;
+      remove();
+    }
+    if (!succeeds(() => closeSync(openSync(path, 'wx')), 'EEXIST')) return null;
+    writeFileSync(path, newLease(context));
+
+    return {
+      async renew(): Promise<boolean> {
+        if (readLease(path)?.processId !== process.pid) return false;
+        writeFileSync(path, newLease(context));
+        return true;
+      },
+      release: remove,
+    };
+  },
+} satisfies Lock;

@@ -1,0 +1,64 @@
+// A name for one acquisition by one process, and the exact test of whether that process is dead. Linux only.
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import type { HostIdentity } from './contract.ts';
+import { unsupported } from './errors.ts';
+
+interface Self {
+  namespaces: string;
+  startTime: string;
+  /** False if /proc belongs to another pid namespace, where the same number is another process. */
+  ownsProc: boolean;
+}
+
+let self: Self | undefined;
+/** This process's acquisitions that are still under way or held. */
+const active = new Set<string>();
+
+function readStat(pid: string): { state?: string; threads?: string; startTime?: string } {
+  const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' '); // the command's name may hold anything
+  return { state: fields[0], threads: fields[17], startTime: fields[19] };
+}
+
+function describeSelf(): Self {
+  if (!existsSync('/proc/self/ns/pid')) throw unsupported("this lock's death test needs Linux's /proc");
+  const links = ['pid', 'time'].map((kind) => `/proc/self/ns/${kind}`).filter(existsSync);
+  return {
+    namespaces: links.map((link) => readlinkSync(link).replace(/\D/g, '')).join('-'),
+    startTime: readStat('self').startTime ?? '',
+    ownsProc: readlinkSync('/proc/self') === String(process.pid),
+  };
+}
+
+/** Returns a name that is never used again: machine id, boot id, namespaces, pid, start time and a nonce. */
+export function beginAcquisition(host: HostIdentity): string {
+  self ??= describeSelf();
+  const fields = [host.machineId, host.bootId, self.namespaces, process.pid, self.startTime];
+  const name = [...fields, randomBytes(8).toString('hex')].map(encodeURIComponent).join(',');
+  active.add(name);
+  return name;
+}
+
+export function endAcquisition(name: string): void {
+  active.delete(name);
+}
+
+/** True only on proof that the named acquisition is over. Any doubt, errors included, means alive. */
+export function isOver(name: string, host: HostIdentity): boolean {
+  self ??= describeSelf();
+  const [machineId, bootId, namespaces, pid, startTime, nonce] = name.split(',');
+  if (!pid || !nonce || machineId !== encodeURIComponent(host.machineId)) return false;
+  if (bootId !== encodeURIComponent(host.bootId)) return true;
+  if (namespaces !== self.namespaces) return false;
+  if (pid === String(process.pid) && startTime === self.startTime) return !active.has(name);
+  try {
+    process.kill(Number(pid), 0); // not /proc, which may hide other users' processes
+    if (!self.ownsProc) return false;
+    const stat = readStat(pid);
+    return stat.startTime !== startTime || (stat.state === 'Z' && stat.threads === '1');
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    return code === 'ESRCH' && syscall === 'kill';
+  }
+}

@@ -1,0 +1,30 @@
+// The contents of a lease file. With `--lock-option whole-seconds=true` its clock counts seconds, as the article's does.
+import { readFileSync } from 'node:fs';
+import type { Context } from './contract.ts';
+
+export interface Lease {
+  processId: number;
+  leaseUntil: number;
+}
+
+function clock(context: Context, aheadMs: number): number {
+  const unitMs = context.options['whole-seconds'] === 'true' ? 1000 : 1;
+  return Math.floor((Date.now() + aheadMs) / unitMs);
+}
+
+export function newLease(context: Context): string {
+  return JSON.stringify({ processId: process.pid, leaseUntil: clock(context, context.leaseMs) } satisfies Lease);
+}
+
+export function hasExpired(lease: Lease, context: Context): boolean {
+  return lease.leaseUntil < clock(context, 0);
+}
+
+/** Undefined if the file is missing, empty or unreadable. */
+export function readLease(path: string): Lease | undefined {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
