@@ -4,16 +4,16 @@ import { type Catalogue, DEFAULT_EXPERIMENTS, DEFAULT_LOCKS } from './jobs/catal
 import type { Experiment } from './run/experiment.ts';
 import { compiled, listCompiled } from './support/package.ts';
 
-function listModules(folder: string, first: readonly string[]): { name: string; module: string }[] {
+function listModules(folder: string, extension: string, first: readonly string[]): { name: string; module: string }[] {
   return [...new Set([...first, ...listCompiled(folder)])].map((name) => ({
     name,
-    module: compiled(`${folder}/${name}.js`),
+    module: compiled(`${folder}/${name}.${extension}`),
   }));
 }
 
 export const catalogue: Catalogue = {
-  locks: listModules('locks', DEFAULT_LOCKS),
-  experiments: listModules('experiments', DEFAULT_EXPERIMENTS).map(({ name, module }) => ({
+  locks: listModules('locks', 'cjs', DEFAULT_LOCKS),
+  experiments: listModules('experiments', 'js', DEFAULT_EXPERIMENTS).map(({ name, module }) => ({
     name,
     load: async (): Promise<Experiment> => (await import(pathToFileURL(module).href)).default,
   })),

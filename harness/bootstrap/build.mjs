@@ -58,9 +58,9 @@ function install() {
 
 /**
  * @param {string} hash
- * @returns {void}
+ * @returns {Promise<void>}
  */
-function compile(hash) {
+async function compile(hash) {
   console.error('lockrace: compiling');
   const staging = `${dist}.new`;
   rmSync(staging, { recursive: true, force: true });
@@ -72,6 +72,7 @@ function compile(hash) {
   for (const asset of listSources().filter((file) => !/\.(ts|mjs)$/.test(file))) {
     cpSync(join(root, asset), join(staging, asset));
   }
+  (await import('./bundle.mjs')).bundle(root, staging);
   chmodSync(join(staging, 'harness/main.js'), 0o755);
   writeFileSync(join(staging, STAMP), hash);
   rmSync(dist, { recursive: true, force: true });
@@ -109,7 +110,7 @@ export async function ensureBuilt(options) {
   const release = await takeBuildLock();
   try {
     if (needsInstall()) install();
-    if (!isCompiled()) compile(hash);
+    if (!isCompiled()) await compile(hash);
   } finally {
     release();
   }

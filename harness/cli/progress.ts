@@ -1,5 +1,5 @@
 // Progress goes to standard error: a bar on a terminal, and otherwise a line for each cell.
-import { SingleBar } from 'cli-progress';
+import cliProgress, { type SingleBar } from 'cli-progress';
 import type { Site } from '../hosts/host.ts';
 import { type Cell, countLanes } from '../run/plan.ts';
 import { now } from '../support/clock.ts';
@@ -55,7 +55,13 @@ export class Progress {
   private draw(): void {
     if (!this.bar) {
       const format = '{bar} {value}/{total} {status}';
-      this.bar = new SingleBar({ format, barsize: 20, clearOnComplete: true, gracefulExit: false, linewrap: true });
+      this.bar = new cliProgress.SingleBar({
+        format,
+        barsize: 20,
+        clearOnComplete: true,
+        gracefulExit: false,
+        linewrap: true,
+      });
       this.bar.start(this.trials.total, this.trials.done, { status: '' });
     }
     this.bar.update(this.trials.done, { status: this.status() });

@@ -11,7 +11,7 @@ import { childEnvironment, entrust, signalGroup } from './reaper.ts';
 const STDERR_TAIL = 300;
 
 export function launchLocal({ wrapper = [], onLine }: LaunchOptions): WorkerProcess {
-  const [program = '', ...args] = [...wrapper, process.execPath, compiled('harness/worker/main.js')];
+  const [program = '', ...args] = [...wrapper, process.execPath, compiled('harness/worker/main.cjs')];
   const child = execa(program, args, {
     stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
     env: childEnvironment(),

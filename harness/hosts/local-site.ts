@@ -1,14 +1,20 @@
 // A folder of this machine, with plain child processes.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, statfsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { availableParallelism, release, tmpdir, type } from 'node:os';
 import { join } from 'node:path';
+import pMap from 'p-map';
+import { now } from '../support/clock.ts';
 import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
 import type { Host, Site } from './host.ts';
 import { launchLocal } from './local-process.ts';
 import { availableBytes, describeMount, readIdentity, WORKER_BYTES } from './machine.ts';
 import { entrust } from './reaper.ts';
 
-const MAX_OVERLAPPING_WORKERS = 150;
+const MAX_OVERLAPPING_WORKERS = 180;
+/** Finished trials' folders go in batches: on ext4, creating a file is slow for a while after one was deleted. */
+const SWEEP_EVERY_MS = 15_000;
+const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
 export function localHost(name: string, scratch: string): Host {
   return {
@@ -33,8 +39,9 @@ export function openLocalSite(dir: string = tmpdir()): Site {
   const scratch = makeScratch(dir);
   const forget = entrust(scratch);
   const cores = availableParallelism();
-  const workers = Math.min(MAX_OVERLAPPING_WORKERS, 75 * cores, Math.floor(availableBytes() / 2 / WORKER_BYTES));
-  const remove = (path: string): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  const workers = Math.min(MAX_OVERLAPPING_WORKERS, 90 * cores, Math.floor(availableBytes() / 2 / WORKER_BYTES));
+  const finished: string[] = [];
+  let sweptAt = now();
   return {
     facts: { fs: 'local', ...describeMount(scratch), kernel: `${type()} ${release()}`, simulated: [] },
     pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores },
@@ -47,11 +54,11 @@ export function openLocalSite(dir: string = tmpdir()): Site {
       }
     },
     async removeDir(name: string): Promise<void> {
-      try {
-        remove(join(scratch, name));
-      } catch {
-        // No later trial uses this name, and close() tries again.
-      }
+      finished.push(name);
+      if (now() - sweptAt < SWEEP_EVERY_MS) return;
+      sweptAt = now();
+      // No later trial uses these names, and close() tries again whatever fails here.
+      await pMap(finished.splice(0), (one) => rm(join(scratch, one), REMOVAL).catch(() => {}), { concurrency: 2 });
     },
     async checkHealth(): Promise<void> {
       const { blocks, bavail, files, ffree } = statfsSync(scratch);
@@ -60,7 +67,7 @@ export function openLocalSite(dir: string = tmpdir()): Site {
       }
     },
     async close(): Promise<void> {
-      remove(scratch);
+      rmSync(scratch, REMOVAL);
       forget();
     },
   };

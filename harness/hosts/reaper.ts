@@ -11,7 +11,7 @@ export function childEnvironment(): NodeJS.ProcessEnv {
 let pipe: Socket | undefined;
 
 function startReaper(): Socket {
-  const reaper = execa(process.execPath, [compiled('harness/hosts/reaper-main.js')], {
+  const reaper = execa(process.execPath, [compiled('harness/hosts/reaper-main.cjs')], {
     stdio: ['pipe', 'ignore', 'ignore'],
     env: childEnvironment(),
     extendEnv: false,

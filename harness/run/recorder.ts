@@ -26,7 +26,7 @@ export class Recorder {
   }
 
   recordFrom(who: number, report: Report, clock: HostClock): void {
-    const event: HistoryEvent = { ...report, who, t: this.relative(clock.earliest(report.t)) };
+    const event: HistoryEvent = Object.assign(report, { who, t: this.relative(clock.earliest(report.t)) });
     if ('since' in event) event.since = this.relative(clock.earliest(event.since));
     if (!clock.shared) {
       event.by = this.relative(now());

@@ -26,9 +26,10 @@ async function dismiss(trial: Trial, { pool }: Rig): Promise<void> {
   await trial.halt(trial.contenders);
   const living = trial.contenders.filter(({ alive }) => alive);
   for (const { who, holds } of living) if (holds) trial.record({ type: 'release-ordered', who });
-  const answers = await trial.ask(living, 'release', (contender) => contender.call('leave', {}));
+  const busy = living.filter(({ worker }) => !worker.clean);
+  await trial.ask(busy, 'release', (contender) => contender.call('leave', {}));
 
-  const keeps = new Set(living.filter(({ reusable, alive }, n) => reusable && alive && answers[n]?.clean));
+  const keeps = new Set(living.filter(({ reusable, alive, worker }) => reusable && alive && worker.clean));
   const spent = trial.contenders.filter((contender) => !keeps.has(contender));
   for (const { worker } of keeps) {
     worker.listener = undefined;

@@ -26,6 +26,8 @@ export class Worker {
   listener: WorkerListener | undefined;
   /** Whether it has been in a trial. */
   used = false;
+  /** Its answer to the last thing it was sent showed it fit for another trial. */
+  clean = false;
 
   private readonly waiting = new Map<number, (reply?: Reply) => void>();
   private nextId = 0;
@@ -45,6 +47,7 @@ export class Worker {
   call<Name extends CommandName>(command: Name, args: ArgsOf<Name>): Promise<ResultOf<Name> | undefined> {
     if (this.exit) return Promise.resolve(undefined);
     const id = this.nextId++;
+    this.clean = false;
     this.process.send(JSON.stringify({ id, command, args }));
     return new Promise((resolve, reject) => {
       this.waiting.set(id, (reply) => {
@@ -56,6 +59,8 @@ export class Worker {
 
   /** Like `call`, with no reply. */
   tell<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
+    this.clean = false;
+    this.nextId++;
     this.process.send(JSON.stringify({ command, args }));
   }
 
@@ -73,7 +78,9 @@ export class Worker {
       this.process.signal('SIGKILL');
       return;
     }
+    this.clean = false;
     if (message.type === 'reply') {
+      this.clean = message.id === this.nextId - 1 && (message.value as { clean?: boolean } | undefined)?.clean === true;
       this.waiting.get(message.id)?.(message);
       this.waiting.delete(message.id);
     } else this.listener?.onMessage(message);

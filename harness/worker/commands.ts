@@ -2,16 +2,14 @@ import type { Lock } from '../../locks/support/contract.ts';
 import { now } from '../support/clock.ts';
 import { queue } from './channel.ts';
 import { addTap, setScope } from './intercept/steps.ts';
-import { isBackTo, takeStock } from './leftovers.ts';
+import { isAt, isBackTo, takeStock } from './leftovers.ts';
 import { describeLock, loadLock } from './load-lock.ts';
 import type { ArgsOf, CommandName, ResultOf } from './protocol.ts';
 import { Session } from './session.ts';
 import { holdTap, traceTap } from './taps.ts';
+import { TASKS, type Task } from './tasks/index.ts';
 
 type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
-
-/** The default export of a file in tasks/: a part of an experiment that must run inside the worker. */
-export type Task<Input = never, Result = unknown> = (session: Session, input: Input) => Result | Promise<Result>;
 
 const locks = new Map<string, Lock>();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
@@ -61,7 +59,7 @@ export const handlers: Handlers = {
     if (at !== undefined) sleepUntil(at);
     for (let left = times; left > 0 && !contender.hold; left--) await contender.attempt();
     if (!contender.hold) queue({ type: 'refused', t: now() });
-    return { late };
+    return { late, clean: contender.isAtRest && !tainted && isAt(baseline ?? []) };
   },
 
   watch: ({ delayMs }) => joined().watch(delayMs),
@@ -72,8 +70,7 @@ export const handlers: Handlers = {
 
   async task({ name, input }) {
     const contender = joined();
-    const task: Task<unknown> = (await import(`./tasks/${name}.js`)).default;
-    return task(contender, input);
+    return (TASKS[name] as Task<unknown>)(contender, input);
   },
 
   async leave() {

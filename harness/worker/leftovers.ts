@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import timers from 'node:timers';
 
-const { existsSync, readdirSync } = fs;
+const { existsSync, readdirSync, statSync } = fs;
 const FD_FOLDER = ['/proc/self/fd', '/dev/fd'].find(existsSync);
 
 /** The worker's own timers: not counted as the lock's, and out of its reach. */
@@ -30,21 +30,31 @@ export function watchTimers(): void {
   }
 }
 
+function countDescriptors(): number {
+  if (!FD_FOLDER) return 0;
+  // Linux 6.2 and later give the count as the folder's size, which is much cheaper than listing it.
+  return (process.platform === 'linux' && statSync(FD_FOLDER).size) || readdirSync(FD_FOLDER).length;
+}
+
 /** Counts of timers, pending requests and handles, descriptors, and listeners on the process. */
 export function takeStock(): number[] {
   dropFinished();
   return [
     started.size,
     process.getActiveResourcesInfo().length,
-    FD_FOLDER ? readdirSync(FD_FOLDER).length : 0,
+    countDescriptors(),
     process.eventNames().reduce((sum: number, name) => sum + process.listenerCount(name), 0),
   ];
+}
+
+export function isAt(baseline: readonly number[]): boolean {
+  return takeStock().every((count, index) => count <= (baseline[index] ?? 0));
 }
 
 export async function isBackTo(baseline: readonly number[]): Promise<boolean> {
   // Handles that were just closed take a turn or two of the event loop to go.
   for (let turn = 0; turn < 3; turn++) {
-    if (takeStock().every((count, index) => count <= (baseline[index] ?? 0))) return true;
+    if (isAt(baseline)) return true;
     await new Promise((done) => ownTimers.setTimeout(done, 1));
   }
   return false;

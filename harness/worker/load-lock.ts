@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import type { Hold, Lock } from '../../locks/support/contract.ts';
 import type { LockInfo } from './protocol.ts';
@@ -18,7 +19,10 @@ function findBreach(lock: Partial<Record<keyof Lock, unknown>> | null | undefine
 }
 
 export async function loadLock(module: string): Promise<Lock> {
-  const { default: exported } = await import(pathToFileURL(module).href);
+  // `require` is much the quicker to start.
+  const exported = module.endsWith('.cjs')
+    ? createRequire(module)(module)
+    : (await import(pathToFileURL(module).href)).default;
   // CommonJS that was compiled from `export default` has its export one level down.
   const lock = exported?.__esModule ? exported.default : exported;
   const breach = findBreach(lock);

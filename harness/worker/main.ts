@@ -1,7 +1,8 @@
 // A worker process. It loads only Node built-ins and the lock under test.
-import { Socket } from 'node:net';
+import { Socket, type SocketConstructorOpts } from 'node:net';
+import { StringDecoder } from 'node:string_decoder';
 import { messageOf } from '../support/errors.ts';
-import { readLines } from '../support/lines.ts';
+import { splitLines } from '../support/lines.ts';
 import { send } from './channel.ts';
 import { currentSession, handlers, taint } from './commands.ts';
 import { installInterception } from './intercept/install.ts';
@@ -39,6 +40,10 @@ watchTimers();
 installInterception();
 process.on('uncaughtException', onUncaught).on('SIGTERM', onTerminate);
 
-const commands = new Socket({ fd: COMMAND_FD, readable: true, writable: false });
-readLines(commands, (line) => void obey(parse(line)));
+// `onread` goes round Node's streams, which would cost more than the lock does.
+const buffer = Buffer.allocUnsafe(64 * 1024);
+const feed = splitLines((line) => void obey(parse(line)));
+const decoder = new StringDecoder();
+const onread = { buffer, callback: (count: number): void => feed(decoder.write(buffer.subarray(0, count))) };
+const commands = new Socket({ fd: COMMAND_FD, readable: true, writable: false, onread } as SocketConstructorOpts);
 commands.on('error', () => {}).on('close', () => process.kill(process.pid, 'SIGKILL'));

@@ -33,8 +33,11 @@ export interface Seat {
 export interface Commands {
   load(args: { module: string }): LockInfo;
   join(args: Seat): void;
-  /** Tries `times` times, starting at the instant `at` of the worker's clock. Says whether the order came too late. */
-  attempt(args: { at?: number; times?: number }): { late: boolean };
+  /**
+   * Tries `times` times, starting at the instant `at` of the worker's clock. `late`: the order came after that.
+   * `clean`: it has nothing to release or stop, and may join another trial without leaving this one first.
+   */
+  attempt(args: { at?: number; times?: number }): { late: boolean; clean: boolean };
   /** Tries every `watchMs`, starting after `delayMs`. */
   watch(args: { delayMs: number }): void;
   /** Stops watching. Answers once no attempt is under way. */
@@ -44,7 +47,7 @@ export interface Commands {
   trace(args: object): void;
   /** Blocks the worker just after the `index`th call of its next `phase`. */
   holdAfter(args: { phase: Phase; index: number }): void;
-  /** Runs the default export of `tasks/<name>` with the session and `input`. */
+  /** Runs one of the functions listed in tasks/index.ts. */
   task(args: { name: string; input: unknown }): unknown;
   /** Releases, and says whether the worker is fit for another trial. */
   leave(args: object): { clean: boolean };

@@ -4,26 +4,13 @@ import type { Phase, WorkerReport } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { codeOf } from '../support/errors.ts';
 import { send } from './channel.ts';
+import { createContext } from './context.ts';
 import { describeError } from './describe.ts';
-import { addTap, isTapped, runStep } from './intercept/steps.ts';
+import { addTap } from './intercept/steps.ts';
 import { ownTimers } from './leftovers.ts';
 import { checkHold } from './load-lock.ts';
 import type { Seat } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
-
-function createContext({ module: _, ...seat }: Seat, aborter: () => AbortController, lost: () => void): Context {
-  const path = `${seat.dir}/lock`;
-  return {
-    ...seat,
-    path,
-    get signal(): AbortSignal {
-      return aborter().signal;
-    },
-    lost,
-    step: <T>(name: string, call: () => T): T =>
-      isTapped() ? runStep({ kind: 'custom', name, path, args: [] }, call) : call(),
-  };
-}
 
 export class Session {
   readonly lock: Lock;
@@ -53,9 +40,14 @@ export class Session {
     this.lock = lock;
     this.context = createContext(
       seat,
-      () => (this.aborter ??= new AbortController()),
+      () => (this.aborter ??= new AbortController()).signal,
       () => this.lose(now()),
     );
+  }
+
+  /** Leaving would change nothing. */
+  get isAtRest(): boolean {
+    return !(this.hold || this.acquiring || this.releasing || this.watchTimer || this.aborter);
   }
 
   report(report: WorkerReport, t: number = now()): void {

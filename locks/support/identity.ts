@@ -1,5 +1,4 @@
 // A name for one acquisition by one process, and the exact test of whether that process is dead. Linux only.
-import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import type { HostIdentity } from './contract.ts';
 import { unsupported } from './errors.ts';
@@ -12,6 +11,7 @@ interface Self {
 }
 
 let self: Self | undefined;
+let made = 0;
 /** This process's acquisitions that are still under way or held. */
 const active = new Set<string>();
 
@@ -35,7 +35,9 @@ function describeSelf(): Self {
 export function beginAcquisition(host: HostIdentity): string {
   self ??= describeSelf();
   const fields = [host.machineId, host.bootId, self.namespaces, process.pid, self.startTime];
-  const name = [...fields, randomBytes(8).toString('hex')].map(encodeURIComponent).join(',');
+  const name = [...fields, Math.random().toString(36).slice(2) + (made++).toString(36)]
+    .map(encodeURIComponent)
+    .join(',');
   active.add(name);
   return name;
 }

@@ -1,0 +1,48 @@
+// Start-up is most of a short run, and most of start-up is loading files. So what starts often is made one file.
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+
+/** Their bundles shadow them in a checkout, and are left out of the npm package. */
+const SLOW_PACKAGES = ['execa', 'yargs', 'jstat', 'cli-table3', 'cli-progress'];
+
+/** @type {import('esbuild').BuildOptions} */
+const COMMON = { bundle: true, platform: 'node', target: 'node20', logLevel: 'error' };
+
+/**
+ * @param {string} root
+ * @param {string} dist What the compiler wrote. The bundles are added to it.
+ * @returns {void}
+ */
+export function bundle(root, dist) {
+  // CommonJS, which spares a process the start of Node's ES module loader.
+  const locks = readdirSync(join(dist, 'locks')).filter((file) => file.endsWith('.js'));
+  const entries = ['harness/worker/main.js', 'harness/hosts/reaper-main.js', ...locks.map((file) => `locks/${file}`)];
+  buildSync({
+    ...COMMON,
+    entryPoints: entries.map((entry) => join(dist, entry)),
+    format: 'cjs',
+    packages: 'external',
+    outbase: dist,
+    outdir: dist,
+    outExtension: { '.js': '.cjs' },
+  });
+
+  for (const name of SLOW_PACKAGES) {
+    const folder = join(dist, 'node_modules', name);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, 'package.json'), JSON.stringify({ type: 'module', exports: './index.js' }));
+    buildSync({
+      ...COMMON,
+      absWorkingDir: root,
+      entryPoints: [name],
+      format: 'esm',
+      // Makes yargs share cli-table3's copy: its own spends 60 ms on Unicode tables as it loads.
+      alias: { 'string-width': 'string-width' },
+      banner: {
+        js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+      },
+      outfile: join(folder, 'index.js'),
+    });
+  }
+}
