@@ -50,7 +50,7 @@ export async function crashAt(
 ): Promise<void> {
   const reached = await trial.holdAfter(victim, call, action);
   if (reached.name !== call.name) {
-    trial.giveUp('inconclusive', `the fault did not fire: call ${call.index} was ${reached.name}, not ${call.name}`);
+    trial.misfire(`kill -9 ${describeCall(call)}, which this time was ${reached.name}`);
   }
   await trial.kill(victim, { label: `kill -9 in ${call.phase} ${describeCall(reached)}`, onHolder: false });
 }

@@ -118,7 +118,13 @@ export class Trial extends Stage {
     // A lock that waits or renews by itself may get there after `action` has returned.
     const isOver = (): boolean => contender.heldAt !== undefined || contender.holds === (phase === 'acquire');
     await this.until(isOver, this.timing.wedgeAfterMs);
-    return contender.heldAt ?? this.giveUp('inconclusive', `the fault did not fire: ${phase} made no call ${index}`);
+    return contender.heldAt ?? this.misfire(`a fault in ${phase} after call ${index}, which was never made`);
+  }
+
+  /** Ends the trial because its fault could not be caused. With no evidence of firing, the judge will not count it. */
+  misfire(label: string): never {
+    this.record({ type: 'fault', kind: 'missed', label });
+    throw new TrialOver();
   }
 
   private async end(victim: Contender, signal: 'SIGKILL' | 'SIGTERM', options: FaultOptions): Promise<void> {

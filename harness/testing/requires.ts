@@ -1,0 +1,13 @@
+import { spawnSync } from 'node:child_process';
+
+/** For `describe.skipIf(lacks(...))`: says loudly what is missing, and in CI fails instead. */
+export function lacks(what: string, present: boolean): boolean {
+  if (present) return false;
+  if (process.env.CI) throw new Error(`${what} is missing, and CI may skip nothing`);
+  process.stderr.write(`\n*** SKIPPED: these tests need ${what} ***\n`);
+  return true;
+}
+
+export function works(program: string, ...args: string[]): boolean {
+  return spawnSync(program, args, { stdio: 'ignore' }).status === 0;
+}
