@@ -52,10 +52,10 @@ test('o-excl wedges after kill -9, and not after SIGTERM', async () => {
 test('lease wedges at exactly the points that leave its file empty', async () => {
   const { trials } = await run('--locks lease --exp mid-acquire --trials 6 --procs 2');
   expect(Object.fromEntries(trials.map((row) => [row.variant, row.verdict]))).toEqual({
-    'after call 1: open lock': 'ok',
-    'after call 2: open lock': 'wedged',
+    'after call 1: open lock (r)': 'ok',
+    'after call 2: open lock (wx)': 'wedged',
     'after call 3: close lock': 'wedged',
-    'after call 4: open lock': 'wedged',
+    'after call 4: open lock (w)': 'wedged',
     'after call 5: write lock': 'ok',
     'after call 6: close lock': 'ok',
   });
@@ -66,7 +66,7 @@ test('mid-acquire reaches inside one promises.writeFile, and says when trials ar
     return fs.promises.writeFile(path, 'x', { flag: 'wx' }).then(() => ({ release: () => fs.unlinkSync(path) }), () => null);
   }`);
   const { trials, stdout } = await run(`--exp mid-acquire --trials 2 --procs 2 --wedge-after 200ms --locks ${lock}`);
-  expect(distinct(trials, 'variant')).toEqual(['after call 1: open lock', 'after call 2: write lock']);
+  expect(distinct(trials, 'variant')).toEqual(['after call 1: open lock (wx)', 'after call 2: write lock']);
   expect(stdout).toContain('--trials 3 covers them all');
 });
 

@@ -5,9 +5,9 @@
 // - Creating and writing are two calls, and so are a renewal's truncate and write. A crash between them leaves an
 //   empty file, which never expires.
 // - Release unlinks whatever is there, so a holder that was paused deletes its successor's lease.
-import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
+import { open, unlink, writeFile } from 'node:fs/promises';
 import type { Context, Hold, Lock } from './support/contract.ts';
-import { succeeds } from './support/errors.ts';
+import { ignoring } from './support/errors.ts';
 import { hasExpired, newLease, readLease } from './support/lease-file.ts';
 
 export default {
@@ -17,20 +17,22 @@ export default {
 
   async tryAcquire(context: Context): Promise<Hold | null> {
     const { path } = context;
-    const remove = (): void => void succeeds(() => unlinkSync(path), 'ENOENT');
+    const remove = (): Promise<void> => unlink(path).catch(ignoring('ENOENT'));
 
-    const lease = readLease(path);
+    const lease = await readLease(path);
     if (lease) {
       if (!hasExpired(lease, context)) return null;
-      remove();
+      await remove();
     }
-    if (!succeeds(() => closeSync(openSync(path, 'wx')), 'EEXIST')) return null;
-    writeFileSync(path, newLease(context));
+    const file = await open(path, 'wx').catch(ignoring('EEXIST'));
+    if (!file) return null;
+    await file.close();
+    await writeFile(path, newLease(context));
 
     return {
       async renew(): Promise<boolean> {
-        if (readLease(path)?.processId !== process.pid) return false;
-        writeFileSync(path, newLease(context));
+        if ((await readLease(path))?.processId !== process.pid) return false;
+        await writeFile(path, newLease(context));
         return true;
       },
       release: remove,

@@ -15,9 +15,11 @@ const COMMON = { bundle: true, platform: 'node', target: 'node20', logLevel: 'er
  * @returns {void}
  */
 export function bundle(root, dist) {
+  // The locks, the worker, and each helper process's `*-main`.
   // CommonJS, which spares a process the start of Node's ES module loader.
-  const locks = readdirSync(join(dist, 'locks')).filter((file) => file.endsWith('.js'));
-  const entries = ['harness/worker/main.js', 'harness/hosts/reaper-main.js', ...locks.map((file) => `locks/${file}`)];
+  const entries = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((file) =>
+    /^(locks.[\w-]+|harness.worker.main|harness.+-main)\.js$/.test(file),
+  );
   buildSync({
     ...COMMON,
     entryPoints: entries.map((entry) => join(dist, entry)),

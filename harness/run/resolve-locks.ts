@@ -32,7 +32,7 @@ async function resolveLock(
   const entry = catalogue.find(({ name }) => name === normaliseName(spec));
   if (entry) {
     const info = describeLock(await loadLock(entry.module));
-    return { spec: entry.name, module: entry.module, info, options, sharesWorkers: true };
+    return { spec: entry.name, module: entry.module, info, options, sharesWorkers: info.library === undefined };
   }
   if (!/[/\\]|\.[cm]?[jt]s$/.test(spec)) {
     throw unknownName(

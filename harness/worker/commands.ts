@@ -7,9 +7,11 @@ import { describeLock, loadLock } from './load-lock.ts';
 import type { ArgsOf, CommandName, ResultOf } from './protocol.ts';
 import { Session } from './session.ts';
 import { holdTap, traceTap } from './taps.ts';
-import { TASKS, type Task } from './tasks/index.ts';
 
 type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
+
+/** The default export of a file in tasks/: a part of an experiment that must run inside the worker. */
+type Task = (session: Session, input: unknown) => unknown;
 
 const locks = new Map<string, Lock>();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
@@ -70,7 +72,9 @@ export const handlers: Handlers = {
 
   async task({ name, input }) {
     const contender = joined();
-    return (TASKS[name] as Task<unknown>)(contender, input);
+    // The bundler takes in every file that this can name.
+    const task: Task = (await import(`./tasks/${name}.js`)).default;
+    return task(contender, input);
   },
 
   async leave() {

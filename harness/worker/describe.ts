@@ -27,10 +27,11 @@ export function describeError(error: unknown, context: Context): string {
   return oneLine(mask(nameErrnos(needsCode ? `${code}: ${message}` : message), context));
 }
 
-/** Such as `lock`, or `lock.* -> lock`. */
-export function describePath({ kind, path, target }: Call, context: Context): string {
+/** Such as `lock`, `lock (wx)` for an open, or `lock.* -> lock`. */
+export function describePath({ kind, name, path, target, args }: Call, context: Context): string {
   if (kind === 'probe') return 'pid';
-  const shorten = (name: string): string => mask(name, context).replace(/[^/.]*(<\w+>|\d)[^/]*/g, '*');
+  const shorten = (full: string): string => mask(full, context).replace(/[^/.]*(<\w+>|\d)[^/]*/g, '*');
+  if (name === 'open' && typeof args[1] === 'string') return `${shorten(path)} (${args[1]})`;
   return target === undefined ? shorten(path) : `${shorten(path)} -> ${shorten(target)}`;
 }
 

@@ -30,8 +30,9 @@ export async function loadLock(module: string): Promise<Lock> {
   return lock;
 }
 
-export function describeLock({ name, description, version, expires = false, minLeaseMs, tryAcquire }: Lock): LockInfo {
-  return { name, description, version, expires, minLeaseMs, blocking: tryAcquire === undefined };
+export function describeLock(lock: Lock): LockInfo {
+  const { name, description, library, version, expires = false, minLeaseMs, tryAcquire } = lock;
+  return { name, description, library, version, expires, minLeaseMs, blocking: tryAcquire === undefined };
 }
 
 /** Anything but a hold or a plain refusal is an error: guessing what it meant could accuse the lock. */

@@ -11,6 +11,7 @@ export const REPORT_FD = 4;
 export interface LockInfo {
   name: string;
   description?: string;
+  library?: string;
   version?: string;
   expires: boolean;
   minLeaseMs?: number;
@@ -47,7 +48,7 @@ export interface Commands {
   trace(args: object): void;
   /** Blocks the worker just after the `index`th call of its next `phase`. */
   holdAfter(args: { phase: Phase; index: number }): void;
-  /** Runs one of the functions listed in tasks/index.ts. */
+  /** Runs the default export of `tasks/<name>.ts` with the session and `input`. */
   task(args: { name: string; input: unknown }): unknown;
   /** Releases, and says whether the worker is fit for another trial. */
   leave(args: object): { clean: boolean };

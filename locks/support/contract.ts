@@ -3,6 +3,8 @@ export interface Lock {
   name: string;
   /** One line, for `lockrace list`. */
   description?: string;
+  /** The npm package or server that it drives. Its thresholds and side effects are then taken to be unknown. */
+  library?: string;
   /** Of the library under test; recorded with the results. */
   version?: string;
   /** A lease: a silent holder may be displaced after `leaseMs`. */

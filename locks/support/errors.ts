@@ -1,11 +1,18 @@
+/** For `catch`: swallows an error with one of `codes`, and throws any other. */
+export function ignoring(...codes: string[]): (error: unknown) => undefined {
+  return (error: unknown): undefined => {
+    if (!codes.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  };
+}
+
 /** Runs `call`, and returns false if it fails with one of `codes`. Any other failure is thrown. */
 export function succeeds(call: () => unknown, ...codes: string[]): boolean {
   try {
     call();
     return true;
   } catch (error) {
-    if (codes.includes((error as NodeJS.ErrnoException).code ?? '')) return false;
-    throw error;
+    ignoring(...codes)(error);
+    return false;
   }
 }
 

@@ -1,5 +1,5 @@
 // The contents of a lease file. With `--lock-option whole-seconds=true` its clock counts seconds, as the article's does.
-import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import type { Context } from './contract.ts';
 
 export interface Lease {
@@ -21,9 +21,9 @@ export function hasExpired(lease: Lease, context: Context): boolean {
 }
 
 /** Undefined if the file is missing, empty or unreadable. */
-export function readLease(path: string): Lease | undefined {
+export async function readLease(path: string): Promise<Lease | undefined> {
   try {
-    return JSON.parse(readFileSync(path, 'utf8'));
+    return JSON.parse(await readFile(path, 'utf8'));
   } catch {
     return undefined;
   }
