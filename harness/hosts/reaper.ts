@@ -2,6 +2,8 @@ import type { Socket } from 'node:net';
 import { execa } from 'execa';
 import { compiled } from '../support/package.ts';
 
+export { signalGroup } from './worker-pipes.ts';
+
 /** For every Node child. With extra CA certificates Node takes three times as long to start. */
 export function childEnvironment(): NodeJS.ProcessEnv {
   const { NODE_EXTRA_CA_CERTS: _, ...environment } = process.env;
@@ -32,13 +34,4 @@ export function entrust(charge: number | string): () => void {
   const tell = (keep: boolean): void => void pipe?.write(`${JSON.stringify([keep, charge])}\n`);
   tell(true);
   return (): void => tell(false);
-}
-
-/** Signals a child that was started `detached`, together with the processes that it started. */
-export function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(process.platform === 'win32' ? pid : -pid, signal);
-  } catch {
-    // Nobody is left in the group.
-  }
 }

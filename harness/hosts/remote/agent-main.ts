@@ -1,0 +1,109 @@
+// The runner's stand-in on another kernel. It takes orders on standard input and answers on standard output, which may
+// be pipes or a serial port. When they end, so does everything that it started. It loads only Node built-ins.
+import { availableParallelism, release, type } from 'node:os';
+import { now } from '../../support/clock.ts';
+import { causeOf, codeOf } from '../../support/errors.ts';
+import { readLines } from '../../support/lines.ts';
+import { settlesWithin } from '../../support/waiting.ts';
+import { availableBytes, readIdentity } from '../machine.ts';
+import { killAll, launch, makeDir, run, signalCall, workers, writeWithParents } from './agent-calls.ts';
+import {
+  type AgentFacts,
+  type Answer,
+  type CallArgs,
+  type CallName,
+  type CallResult,
+  GREETING,
+  type Order,
+} from './wire.ts';
+
+type Handlers = {
+  [Name in CallName]: (args: CallArgs<Name>, id: number) => CallResult<Name> | Promise<CallResult<Name>>;
+};
+
+const REAP_MS = 2000;
+const REMOVAL_MS = 30_000;
+
+const entrusted: string[] = [];
+let unsent = '';
+let flushIsDue = false;
+let silentSeconds = 0;
+let ending = false;
+
+function flush(): void {
+  if (!ending) process.stdout.write(unsent);
+  unsent = '';
+  flushIsDue = false;
+}
+
+/** An answer that is not urgent travels with the next one that is. */
+function answer(message: Answer, urgent = true): void {
+  unsent += `${JSON.stringify(message)}\n`;
+  if (!urgent || flushIsDue) return;
+  flushIsDue = true;
+  setImmediate(flush);
+}
+
+/** Says nothing more, so that the runner cannot mistake these deaths for faults that it caused. */
+async function end(): Promise<void> {
+  if (ending) return;
+  ending = true;
+  killAll();
+  await settlesWithin(Promise.all([...workers.values()].map(({ exited }) => exited)), REAP_MS);
+  await settlesWithin(
+    Promise.allSettled(entrusted.map((path, index) => run(-1 - index, ['rm', '-rf', '--', path]))),
+    REMOVAL_MS,
+  );
+  killAll();
+  // `process.exit` would wait for threads that are stuck on a mount or on the port.
+  process.kill(process.pid, 'SIGKILL');
+}
+
+const handlers: Handlers = {
+  launch: ({ command }, id) => launch(id, command, (line) => answer(['line', id, line])),
+  run: ({ command }, id) => run(id, command),
+  makeDir: ({ path }, id) => makeDir(id, path),
+  writeFile: ({ path, base64 }) => writeWithParents(path, base64),
+  entrust: ({ path }) => void entrusted.push(path),
+  expectTicks({ withinMs }) {
+    setInterval(() => ++silentSeconds * 1000 > withinMs && end(), 1000);
+  },
+};
+
+async function call(id: number, name: CallName, args: unknown): Promise<void> {
+  try {
+    answer(['done', id, await (handlers[name] as (args: unknown, id: number) => unknown)(args, id)]);
+  } catch (error) {
+    answer(['failed', id, causeOf(error), codeOf(error)]);
+  }
+}
+
+function obey(order: Order): void {
+  silentSeconds = 0;
+  if (order[0] === 'tick') answer(['tock', order[1], now()], order[2]);
+  else if (order[0] === 'send') workers.get(order[1])?.send(order[2]);
+  else if (order[0] === 'gate') workers.get(order[1])?.openGate(order[2]);
+  else if (order[0] === 'signal') signalCall(order[1], order[2]);
+  else if (order[0] === 'call') void call(order[1], order[2], order[3]);
+  else void end();
+}
+
+const facts: AgentFacts = {
+  node: process.execPath,
+  script: __filename,
+  identity: readIdentity(),
+  kernel: `${type()} ${release()}`,
+  cores: availableParallelism(),
+  availableBytes: availableBytes(),
+};
+
+// An agent that was shipped for one run is told the folder that it came in.
+entrusted.push(...process.argv.slice(2));
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, end);
+process.on('uncaughtException', (error) => {
+  console.error(error);
+  void end();
+});
+for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on('error', end);
+readLines(process.stdin.on('end', end), (line) => ending || obey(JSON.parse(line)));
+process.stdout.write(`\n${GREETING}${JSON.stringify(facts)}\n`);

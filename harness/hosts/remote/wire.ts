@@ -1,0 +1,57 @@
+// What the runner and an agent on another kernel say to each other over one byte stream: a JSON array a line.
+import type { HostIdentity } from '../../../locks/support/contract.ts';
+import type { Exit } from '../host.ts';
+
+/** Starts the agent's first line, so that whatever a console or a login script printed earlier can be skipped. */
+export const GREETING = 'lockrace-agent-1 ';
+
+/** Follows the greeting. */
+export interface AgentFacts {
+  /** The path of the Node that runs the agent. */
+  node: string;
+  /** The path of the agent's own file. */
+  script: string;
+  identity: HostIdentity;
+  kernel: string;
+  cores: number;
+  availableBytes: number;
+}
+
+export interface CommandResult {
+  code?: number;
+  signal?: string;
+  stdout: string;
+  stderr: string;
+}
+
+/** What the agent can be asked. Each call gets one answer. */
+export interface Calls {
+  /** Answers when the worker has exited. */
+  launch(args: { command: string[] }): Exit;
+  run(args: { command: string[] }): CommandResult;
+  makeDir(args: { path: string }): void;
+  writeFile(args: { path: string; base64: string }): void;
+  /** The path is removed when the stream ends. */
+  entrust(args: { path: string }): void;
+  /** The agent ends as if the stream had, should it hear nothing for this long. */
+  expectTicks(args: { withinMs: number }): void;
+}
+
+export type CallName = keyof Calls;
+export type CallArgs<Name extends CallName> = Parameters<Calls[Name]>[0];
+export type CallResult<Name extends CallName> = ReturnType<Calls[Name]>;
+
+/** An `id` is that of a call. `sentAt` is on the runner's clock. */
+export type Order =
+  | [type: 'tick', sentAt: number, urgent: boolean]
+  | [type: 'call', id: number, name: CallName, args: unknown]
+  | [type: 'send' | 'gate', id: number, line: string]
+  | [type: 'signal', id: number, signal: NodeJS.Signals]
+  | [type: 'end'];
+
+/** `reading` is on the agent's clock, and was taken after the tick arrived and before any later order was obeyed. */
+export type Answer =
+  | [type: 'tock', sentAt: number, reading: number]
+  | [type: 'line', id: number, line: string]
+  | [type: 'done', id: number, value: unknown]
+  | [type: 'failed', id: number, message: string, code?: string | null];

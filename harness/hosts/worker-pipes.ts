@@ -1,0 +1,67 @@
+// The pipes and the process group of a worker that is a child of this process. Node built-ins only: the agent uses it.
+import type { ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { oneLine } from '../support/errors.ts';
+import { readLines } from '../support/lines.ts';
+import { COMMAND_FD, REPORT_FD } from '../worker/protocol.ts';
+import type { Exit, WorkerProcess } from './host.ts';
+
+const STDERR_TAIL = 300;
+
+export const WORKER_STDIO = ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'] as const;
+
+/** Signals a child that was started `detached`, together with the processes that it started. */
+export function signalGroup(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(process.platform === 'win32' ? pid : -pid, signal);
+  } catch {
+    // Nobody is left in the group.
+  }
+}
+
+/** `child` must have started, `detached` and with `WORKER_STDIO`. */
+export function attachWorker(
+  child: Pick<ChildProcess, 'pid' | 'once'> & { stdio: unknown },
+  onLine: (line: string) => void,
+): WorkerProcess {
+  const pid = child.pid as number;
+  const pipes = child.stdio as Socket[];
+  const errors = pipes[2] as Socket;
+  const commands = (pipes[COMMAND_FD] as Socket).on('error', () => {});
+  const reports = (pipes[REPORT_FD] as Socket).on('error', () => {});
+  readLines(reports, onLine);
+  let stderr = '';
+  errors.on('data', (chunk: Buffer) => {
+    stderr = (stderr + chunk.subarray(-STDERR_TAIL).toString()).slice(-STDERR_TAIL);
+  });
+
+  let running = true;
+  const drained = new Promise((done) => reports.once('close', done));
+  const reaped = new Promise<Exit>((done) => {
+    child.once('exit', (code, signal) => {
+      running = false;
+      signalGroup(pid, 'SIGKILL'); // whatever it started goes with it
+      done({ code: code ?? undefined, signal: signal ?? undefined });
+    });
+  });
+
+  let unsent = '';
+  const flush = (): void => {
+    if (running) commands.write(unsent);
+    unsent = '';
+  };
+  return {
+    send(line: string): void {
+      if (unsent === '') setImmediate(flush);
+      unsent += `${line}\n`;
+    },
+    openGate: (line: string): void => void reports.write(`${line}\n`),
+    signal(signal: NodeJS.Signals): void {
+      if (running) signalGroup(pid, signal);
+    },
+    exited: Promise.all([reaped, drained]).then(([exit]) => {
+      for (const pipe of [commands, errors]) pipe.destroy();
+      return { ...exit, stderr: oneLine(stderr) || undefined };
+    }),
+  };
+}
