@@ -1,0 +1,109 @@
+// A trace: one schedule that shows a finding, as a file that can be attached to a bug report and replayed elsewhere.
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { causeOf, UsageError } from '../support/errors.ts';
+
+export const TRACE_FORMAT = 'lockrace-trace';
+export const TRACE_VERSION = 1;
+
+const count = z.int().min(0);
+const duration = z
+  .int()
+  .min(1)
+  .max(24 * 60 * 60_000);
+
+const turn = {
+  /** An index into the trace's `contenders`. */
+  who: count,
+  /** Set on the step with which an acquire, renew or release returned. */
+  outcome: z.enum(['acquired', 'refused', 'renewed', 'lost', 'released', 'error']).optional(),
+};
+
+const stepSchema = z.discriminatedUnion('type', [
+  /** The contender starts something. `timer` fires one of the lock's own timers; `work` writes to the resource. */
+  z.object({
+    type: z.literal('begin'),
+    name: z.enum(['acquire', 'renew', 'release', 'timer', 'work', 'audit']),
+    ...turn,
+  }),
+  /** One intercepted call. `path` is masked as in a history; `result` is `ok` or an errno; `source` is `file:line`. */
+  z.object({
+    type: z.literal('call'),
+    name: z.string(),
+    path: z.string(),
+    result: z.string(),
+    source: z.string().optional(),
+    ...turn,
+  }),
+  z.object({ type: z.literal('kill'), who: count }),
+  /** Every contender is held while time passes. */
+  z.object({ type: z.literal('pause'), ms: duration }),
+]);
+
+const traceSchema = z.object({
+  format: z.literal(TRACE_FORMAT),
+  version: z.literal(TRACE_VERSION),
+  lockraceVersion: z.string(),
+  verdict: z.enum(['multi-leader', 'damaged', 'wedged', 'error']),
+  /** The finding in words. */
+  detail: z.string(),
+  /** `spec` is what followed --locks. */
+  lock: z.object({
+    name: z.string(),
+    spec: z.string().min(1),
+    version: z.string().optional(),
+    options: z.record(z.string(), z.string()),
+  }),
+  fs: z.string(),
+  hosts: z.int().min(1),
+  timing: z.object({ leaseMs: duration, renewMs: duration, watchMs: duration, wedgeAfterMs: duration }),
+  /** Whether holders write to the protected resource. */
+  resource: z.boolean(),
+  /** In order of appearance. The `newcomer` arrives when all others are done, to see whether the lock can be had. */
+  contenders: z
+    .array(z.object({ name: z.string(), role: z.enum(['dead-holder', 'contender', 'newcomer']), host: count }))
+    .min(1)
+    .max(16),
+  steps: z.array(stepSchema).min(1),
+});
+
+export type Trace = z.infer<typeof traceSchema>;
+export type TraceStep = z.infer<typeof stepSchema>;
+export type TraceVerdict = Trace['verdict'];
+
+/** One step a line, so that two traces can be compared with diff. */
+export function formatTrace({ steps, ...rest }: Trace): string {
+  const lines = steps.map((step) => `    ${JSON.stringify(step)}`).join(',\n');
+  return `${JSON.stringify(rest, null, 2).slice(0, -2)},\n  "steps": [\n${lines}\n  ]\n}\n`;
+}
+
+/** `file` names the trace in errors, which are UsageErrors. */
+export function parseTrace(text: string, file: string): Trace {
+  let value: { format?: unknown; version?: unknown } | null;
+  try {
+    value = JSON.parse(text.replace(/^\uFEFF/, ''));
+  } catch {
+    throw new UsageError(`${file} is cut short or damaged: it is not valid JSON`);
+  }
+  if (value?.format !== TRACE_FORMAT) throw new UsageError(`${file} is not a lockrace trace`);
+  if (typeof value.version === 'number' && value.version > TRACE_VERSION) {
+    throw new UsageError(`${file} has format ${value.version}, newer than this lockrace reads; upgrade lockrace`);
+  }
+  const { data: trace, error } = traceSchema.safeParse(value);
+  if (!trace)
+    throw new UsageError(`${file} is damaged at ${error.issues[0]?.path.join('.')}: ${error.issues[0]?.message}`);
+  const stray = trace.steps.findIndex((step) => 'who' in step && step.who >= trace.contenders.length);
+  if (stray >= 0) throw new UsageError(`${file} is damaged at steps.${stray}.who: there is no such contender`);
+  return trace;
+}
+
+export function readTrace(file: string): Trace {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    throw new UsageError(`cannot read the trace ${file}: ${causeOf(error)}`);
+  }
+  // Windows PowerShell saves redirected text as UTF-16.
+  return parseTrace(bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8'), file);
+}
