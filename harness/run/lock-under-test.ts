@@ -11,6 +11,8 @@ export interface LockUnderTest {
   options: Record<string, string>;
   /** Ours, in plain node:fs: it leaves a process as it found it, and has no threshold besides the lease. */
   sharesWorkers: boolean;
+  /** The lock is another program's. Signals reach it, but nothing that the worker does to its own calls or clock. */
+  external?: boolean;
   /** Why it cannot be tested here at all. Its trials are then `unsupported`. */
   unsupported?: string;
 }

@@ -1,5 +1,5 @@
 import { DEFAULT_EXPERIMENTS, DEFAULT_LOCKS } from '../../jobs/catalogue.ts';
-import { loadLock } from '../../worker/load-lock.ts';
+import { resolveLocks } from '../../run/resolve-locks.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatGlossary } from '../table.ts';
 
@@ -13,10 +13,12 @@ export default {
   flags: {},
 
   async run({ catalogue }: Invocation<Record<never, never>>): Promise<number> {
-    const locks = await Promise.all(catalogue.locks.map(({ module }) => loadLock(module)));
+    const locks = (await resolveLocks('all', catalogue.locks, {})).map(({ info }) => info);
     const experiments = await Promise.all(catalogue.experiments.map((entry) => entry.load()));
-    console.log(section('Locks (--locks), or the path of a module of your own', locks, DEFAULT_LOCKS));
-    console.log(section('Experiments (--exp)', experiments, DEFAULT_EXPERIMENTS));
+    console.log(
+      section('Locks (--locks), or the path of a module of your own, or cmd:PROGRAM ARGS', locks, DEFAULT_LOCKS),
+    );
+    console.log(section('Experiments (--exp), or the path of one of your own', experiments, DEFAULT_EXPERIMENTS));
     console.log('* runs by default');
     return EXIT.ok;
   },

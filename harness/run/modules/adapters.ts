@@ -1,0 +1,23 @@
+// The built-in locks that drive an npm package of the same name, which the user installs.
+import { dirname } from 'node:path';
+import type { LockEntry, LockUnderTest } from '../lock-under-test.ts';
+import { compileModule } from './compile.ts';
+import { inspectModule } from './inspect.ts';
+import { findPackage } from './packages.ts';
+
+export const ADAPTED_PACKAGES: readonly string[] = ['proper-lockfile', 'lockfile'];
+
+/** The package installed for the working folder comes first, then the one beside lockrace. */
+export async function resolveAdapter(entry: LockEntry): Promise<Omit<LockUnderTest, 'options'>> {
+  const { name } = entry;
+  const beside = findPackage(name, dirname(entry.module));
+  const installed = findPackage(name, process.cwd()) ?? beside;
+  const common = { spec: name, sharesWorkers: false };
+  if (!installed) {
+    const unsupported = `the package ${name} is not installed; run: npm install ${name}`;
+    const info = { name, description: `The npm package. To test it: npm install ${name}`, library: name };
+    return { ...common, module: entry.module, info: { ...info, expires: true, blocking: false }, unsupported };
+  }
+  const module = installed.folder === beside?.folder ? entry.module : await compileModule(entry.module, process.cwd());
+  return { ...common, module, info: { ...(await inspectModule(module)), version: installed.version } };
+}

@@ -1,0 +1,103 @@
+// Compiles a module once for all workers. The result lies in a temporary folder, but still finds its packages, its
+// JavaScript neighbours and its own path where the source is.
+import { mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join, relative } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { BuildFailure, OnLoadResult, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
+import { entrust } from '../../hosts/reaper.ts';
+import { causeOf, HarnessError, messageOf } from '../../support/errors.ts';
+import { LoadFailed } from '../pool.ts';
+import { isDeclaredEsm } from './packages.ts';
+
+type Format = 'esm' | 'cjs';
+
+export const TYPESCRIPT = /\.[cm]?ts$/;
+
+const OWN_PATH = {
+  'import.meta.url': '__source.url',
+  'import.meta.filename': '__source.filename',
+  'import.meta.dirname': '__source.dirname',
+  __filename: '__source.filename',
+  __dirname: '__source.dirname',
+};
+
+let scratch: string | undefined;
+let written = 0;
+
+/** Saves a generated module until this process ends, and returns its path. */
+export function saveModule(name: string, text: string): string {
+  try {
+    if (!scratch) {
+      scratch = realpathSync(mkdtempSync(join(tmpdir(), 'lockrace-modules-')));
+      entrust(scratch);
+    }
+    const path = join(scratch, `${++written}-${name}`);
+    writeFileSync(path, text);
+    return path;
+  } catch (error) {
+    throw new HarnessError(`cannot write in ${tmpdir()}: ${causeOf(error)}`);
+  }
+}
+
+function keepInPlace(format: Format, packagesFrom: string | undefined): Plugin {
+  const setup = (build: PluginBuild): void => {
+    build.onResolve({ filter: /./ }, async (request): Promise<OnResolveResult | undefined> => {
+      const { path, kind, importer, pluginData: isOwnLookup } = request;
+      if (isOwnLookup || kind === 'entry-point' || isBuiltin(path)) return undefined;
+      const resolveDir = packagesFrom ?? request.resolveDir;
+      const found = await build.resolve(path, { kind, importer, resolveDir, pluginData: true });
+      if (found.errors.length > 0 || !/\.([cm]?js|node)$/.test(found.path)) return undefined;
+      const imported = kind === 'dynamic-import' || (format === 'esm' && kind === 'import-statement');
+      return { external: true, path: imported ? pathToFileURL(found.path).href : found.path };
+    });
+    build.onLoad({ filter: TYPESCRIPT }, ({ path }): OnLoadResult => {
+      const source = { url: pathToFileURL(path).href, filename: path, dirname: dirname(path) };
+      // At the head of the first line, so that errors keep their line numbers.
+      const text = readFileSync(path, 'utf8').replace(/^\uFEFF?(#!.*)?/, '');
+      return { loader: 'ts', contents: `const __source = ${JSON.stringify(source)};${text}` };
+    });
+  };
+  return { name: 'keep-in-place', setup };
+}
+
+async function compileAs(format: Format, file: string, packagesFrom: string | undefined): Promise<string> {
+  const { build } = await import('esbuild');
+  const withRequire = `import { createRequire as __makeRequire } from 'node:module';
+    globalThis.require ??= __makeRequire(${JSON.stringify(file)});`;
+  const { outputFiles } = await build({
+    entryPoints: [file],
+    bundle: true,
+    write: false,
+    format,
+    platform: 'node',
+    target: `node${process.versions.node}`,
+    // Node's own choices: esbuild would otherwise prefer a package's build for bundlers.
+    conditions: ['node'],
+    mainFields: ['main'],
+    define: TYPESCRIPT.test(file) ? OWN_PATH : {},
+    banner: { js: format === 'esm' ? withRequire : '' },
+    plugins: [keepInPlace(format, packagesFrom)],
+    logLevel: 'silent',
+  });
+  return saveModule(`${basename(file)}.${format === 'esm' ? 'mjs' : 'cjs'}`, outputFiles[0]?.text ?? '');
+}
+
+function explain(error: unknown): Error {
+  const first = (error as Partial<BuildFailure>).errors?.[0];
+  if (!first) return error instanceof HarnessError ? error : new LoadFailed(messageOf(error));
+  const { location, text } = first;
+  return new LoadFailed(location ? `${relative('.', location.file)}:${location.line}: ${text}` : text);
+}
+
+/** Types are dropped, not checked. With `packagesFrom`, the module gets that folder's packages in place of its own. */
+export async function compileModule(file: string, packagesFrom?: string): Promise<string> {
+  try {
+    // CommonJS cannot hold a top-level await.
+    if (!isDeclaredEsm(file)) return await compileAs('cjs', file, packagesFrom);
+  } catch (error) {
+    if (!/top-level await/i.test(messageOf(error))) throw explain(error);
+  }
+  return compileAs('esm', file, packagesFrom).catch((error: unknown) => Promise.reject(explain(error)));
+}

@@ -1,0 +1,16 @@
+import { localHost } from '../../hosts/local-site.ts';
+import type { LockInfo } from '../../worker/protocol.ts';
+import { loadModule } from '../pool.ts';
+import { Worker } from '../worker.ts';
+
+const LOAD_PATIENCE_MS = 15_000;
+
+/** In a worker, since a foreign module may throw, exit, spin or hook the process as it loads. Throws LoadFailed. */
+export async function inspectModule(module: string): Promise<LockInfo> {
+  const worker = new Worker(localHost('local', ''));
+  try {
+    return await loadModule(worker, module, LOAD_PATIENCE_MS);
+  } finally {
+    await worker.kill();
+  }
+}
