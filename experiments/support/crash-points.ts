@@ -38,7 +38,7 @@ export async function findCrashPoints(
 /** Ends a trial that has no point to crash at. */
 export function giveUpWithoutPoint(trial: Trial, phase: Phase, { trouble }: CrashPoint): never {
   if (trouble) trial.giveUp('inconclusive', `no crash points were found: ${trouble}`);
-  trial.giveUp('unsupported', `${phase} makes no call that can be intercepted`);
+  trial.giveUp('unsupported', `the lock makes no call to ${phase} that can be intercepted`);
 }
 
 /** Runs `action`, and kills the victim when it has made exactly the call that the point names. */

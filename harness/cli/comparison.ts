@@ -16,6 +16,12 @@ const WORDS: Record<Finding, [word: string, meaning: string]> = {
   inconclusive: ['inconclusive', 'trials that showed nothing, as when the fault missed: not a pass'],
   unsupported: ['unsupported', 'trials that cannot run with this lock on this system'],
 };
+const FIGURES: [word: string, meaning: string][] = [
+  ['ok', 'trials with one leader at a time, and a successor after any crash'],
+  ['gap', 'median time from the fault until the next leader had the lock'],
+  ['refused', 'late writes that a fencing token kept out of the data'],
+  ['overtakes', 'times that a newcomer got the lock ahead of a process already waiting'],
+];
 const FINDINGS = Object.keys(WORDS) as Finding[];
 
 function describeCounts({ counts, trials, judged }: Tally): string[] {
@@ -28,7 +34,18 @@ function describeCounts({ counts, trials, judged }: Tally): string[] {
 function describeCell(tally: Tally | undefined, hidesGap: boolean | undefined): string {
   if (!tally) return 'not run';
   const gap = hidesGap ? undefined : percentile(tally.sortedGaps(), 0.5);
-  return [...describeCounts(tally), ...(gap === undefined ? [] : [`gap ${formatDuration(gap)}`])].join('\n');
+  const [refused, rate, overtakes] = [
+    tally.sum('refused_writes'),
+    tally.median('acquisitions_per_s'),
+    tally.sum('overtakes'),
+  ];
+  const figures = [
+    gap !== undefined && `gap ${formatDuration(gap)}`,
+    refused && `refused ${refused}`,
+    rate !== undefined && `${Math.round(rate)} holds/s`,
+    overtakes !== undefined && `overtakes ${overtakes}`,
+  ];
+  return [...describeCounts(tally), ...figures.filter(Boolean)].join('\n');
 }
 
 /** Names a row by its lock, and by whatever else the run varied. */
@@ -87,8 +104,7 @@ export function formatComparison(outcome: RunOutcome): string {
   const table = formatTable([['lock', ...manifest.experiments.map(({ name }) => oneLine(name, 40))], ...rows]);
 
   const words = FINDINGS.filter((finding) => cells.some(({ counts }) => counts[finding] > 0)).map((one) => WORDS[one]);
-  if (table.includes('ok ')) words.push(['ok', 'trials with one leader at a time, and a successor after any crash']);
-  if (table.includes('gap ')) words.push(['gap', 'median time from the fault until the next leader had the lock']);
+  words.push(...FIGURES.filter(([word]) => table.includes(` ${word} `)));
   const experiments = manifest.experiments.map(
     ({ name, description }) => [oneLine(name), oneLine(description)] as const,
   );

@@ -38,6 +38,12 @@ export interface CallRecord {
   path: string;
 }
 
+/** An accepted write of the protected counter. */
+export interface ResourceWrite {
+  value: number;
+  token?: number;
+}
+
 /** Reported by a worker. `since` is a reading from before the operation began. */
 export type WorkerReport =
   | { type: 'acquired'; since: number; token?: number }
@@ -51,14 +57,31 @@ export type WorkerReport =
   | ({ type: 'call'; result: string } & CallRecord)
   /** The worker is blocked just after this call, until it is killed or let go. */
   | ({ type: 'held' } & CallRecord)
+  /** `wanting`: it is about to ask for the lock. `queued`: it has been refused once, or has its place in line. */
+  | { type: 'wanting' | 'queued' }
+  /** Its loop has ended, after this many intercepted calls. */
+  | { type: 'churned'; calls: number }
+  | { type: 'write-refused' }
+  | { type: 'resource'; writes: ResourceWrite[] }
   /** A fault inside the worker took effect. */
   | { type: 'fired'; kind: string };
 
 /** Recorded by the runner. `who` numbers a trial's contenders from 0. */
 export type RunnerReport =
   | { type: 'joined'; who: number; host: string }
-  /** Read before the fault is caused. It counts as fired only on later evidence: an `exit`, or a `fired` of its kind. */
-  | { type: 'fault'; kind: string; label: string; who?: number; onHolder?: boolean; startsGap?: boolean }
+  /**
+   * Read before the fault is caused. It counts as fired only on later evidence: an `exit`, or a `fired` of its kind.
+   * For a `pause`, that comes when the pause is over.
+   */
+  | {
+      type: 'fault';
+      kind: string;
+      label: string;
+      who?: number;
+      onHolder?: boolean;
+      startsGap?: boolean;
+      lengthMs?: number;
+    }
   | { type: 'fired'; kind: string; who?: number }
   | { type: 'release-ordered'; who: number }
   /** Killed to clean up, not as a fault. */

@@ -22,6 +22,11 @@ export const RUN_FLAGS = {
   renew: { type: 'string', describe: 'How often a holder renews', defaultDescription: 'a third of the lease' },
   watch: { type: 'string', describe: 'How often a watcher tries', defaultDescription: 'a third of the lease' },
   'wedge-after': { type: 'string', describe: 'How long to wait for a successor', defaultDescription: 'from the above' },
+  'pause-for': {
+    type: 'string',
+    describe: 'Lengths for `pause` to sweep; a list',
+    defaultDescription: 'past the lease',
+  },
   cold: { type: 'boolean', describe: 'Fresh processes for each trial, and no common start' },
   ...COMMON_FLAGS,
 } as const satisfies FlagSpecs;
@@ -45,11 +50,16 @@ function parseTimings(flags: RunFlags): TimingWishes[] {
 /** The quick checks come first, so that a bad number is refused before any module is loaded. */
 export async function resolveGrid(flags: RunFlags, catalogue: Catalogue): Promise<Grid> {
   const procs = splitList(flags.procs ?? '30', '--procs').map((count) => parseInteger(count, '--procs', 2, MAX_PROCS));
+  const pauses = flags['pause-for'];
   const options = parseLockOptions(flags['lock-option']);
   return {
     trials: parseInteger(flags.trials ?? '30', '--trials', 1, MAX_TRIALS),
     procs: [...new Set(procs)],
     timings: parseTimings(flags),
+    pausesMs:
+      pauses === undefined
+        ? undefined
+        : splitList(pauses, '--pause-for').map((one) => parseDuration(one, '--pause-for')),
     cold: flags.cold ?? false,
     seed: parseSeed(flags.seed),
     experiments: await resolveExperiments(flags.exp ?? DEFAULT_EXPERIMENTS.join(','), catalogue.experiments),

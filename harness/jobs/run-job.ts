@@ -44,7 +44,12 @@ function describeRun(flags: RunFlags, grid: Grid, sites: number): Manifest {
     locks: locks.map(({ info: { name, version, description, expires }, options }) => {
       return { name, version, description, expires, options };
     }),
-    experiments: experiments.map(({ name, description, hidesGap }) => ({ name, description, hidesGap })),
+    experiments: experiments.map(({ name, description, hidesGap, simulates }) => ({
+      name,
+      description,
+      hidesGap,
+      simulates,
+    })),
   });
 }
 

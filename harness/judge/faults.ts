@@ -26,3 +26,21 @@ export function findMisfire(history: History, holds: readonly HoldRecord[]): str
   }
   return undefined;
 }
+
+export interface Pause {
+  /** If the user chose it. */
+  lengthMs?: number;
+  /** Another contender took the lock before the paused holder was back at work. */
+  evicted?: boolean;
+}
+
+/** Undefined unless a holder was paused. */
+export function judgePause(history: History, holds: readonly HoldRecord[]): Pause | undefined {
+  const fault = eventsOf(history, 'fault').find(({ kind, onHolder }) => kind === 'pause' && onHolder);
+  if (!fault) return undefined;
+  const over = eventsOf(history, 'fired').find(({ kind, who }) => kind === 'pause' && who === fault.who);
+  const letGo = eventsOf(history, 'releasing').find(({ who, t }) => who === fault.who && t >= fault.t);
+  const end = Math.min(over?.t ?? 0, letGo?.t ?? Number.POSITIVE_INFINITY);
+  const evicted = over && holds.some(({ who, start }) => who !== fault.who && start >= fault.t && start < end);
+  return { lengthMs: fault.lengthMs, evicted };
+}

@@ -1,11 +1,13 @@
 // The judge is pure: it sees one saved history and nothing else.
 import { eventsOf, type History } from '../history/events.ts';
 import { formatDuration } from '../support/duration.ts';
+import { describeDamage, judgeResource, type ResourceUse } from './damage.ts';
 import { findFailures } from './errors.ts';
-import { findMisfire } from './faults.ts';
+import { findMisfire, judgePause, type Pause } from './faults.ts';
 import { findHolds, type HoldRecord, type Interval, staleBeliefMs } from './holds.ts';
 import { countLeaders } from './overlap.ts';
 import { judgeRecovery } from './recovery.ts';
+import { judgeTraffic, type Traffic } from './traffic.ts';
 
 /** In order of precedence: a trial's verdict is the first that applies, or else `ok`. */
 export const FINDINGS = ['multi-leader', 'damaged', 'error', 'unsupported', 'inconclusive', 'wedged'] as const;
@@ -26,6 +28,9 @@ export interface Judgement {
   /** Undefined if the trial tried no fault. */
   faultFired?: boolean;
   expectedErrors: number;
+  resource?: ResourceUse;
+  pause?: Pause;
+  traffic?: Traffic;
 }
 
 export function isJudged(verdict: Verdict): boolean {
@@ -43,6 +48,7 @@ export function judge(history: History): Judgement {
   const { gap, wedge, doubt } = judgeRecovery(history, holds);
   const misfire = findMisfire(history, holds);
   const faults = eventsOf(history, 'fault').map(({ label }) => label);
+  const resource = judgeResource(history);
   const showedNothing = holds.length === 0 && !wedge && !error && !unsupported;
 
   const findings: Judgement['findings'] = {
@@ -50,6 +56,7 @@ export function judge(history: History): Judgement {
       maxLeaders > 1
         ? `contenders ${leaders.join(', ')} led at once; two or more led for ${formatDuration(totalMs(overlaps))}`
         : undefined,
+    damaged: describeDamage(resource),
     error,
     unsupported,
     inconclusive:
@@ -72,5 +79,8 @@ export function judge(history: History): Judgement {
     faults: [...new Set(faults)],
     faultFired: faults.length > 0 ? misfire === undefined : undefined,
     expectedErrors,
+    resource,
+    pause: judgePause(history, holds),
+    traffic: judgeTraffic(history),
   };
 }

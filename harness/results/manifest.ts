@@ -33,7 +33,7 @@ export interface Manifest {
   load: number;
   filesystems: SiteFacts[];
   locks: { name: string; version?: string; description?: string; expires: boolean; options: Record<string, string> }[];
-  experiments: { name: string; description: string; hidesGap?: boolean }[];
+  experiments: { name: string; description: string; hidesGap?: boolean; simulates?: string }[];
   warnings: string[];
 }
 

@@ -6,9 +6,21 @@ import type { TrialRow } from './trial-row.ts';
 
 const SHARED = ['experiment', 'variant', 'lock', 'fs', 'procs', 'lease_ms'] as const;
 const CONTEXT = ['wedge_after_ms', 'cold', 'hosts', 'lock_version', 'kernel', 'nfs_version', 'mount_options'] as const;
+/** Added up over judged trials. */
+const SUMS = [
+  'accepted_writes',
+  'refused_writes',
+  'lost_updates',
+  'out_of_order_writes',
+  'acquisitions',
+  'overtakes',
+] as const;
+/** The median of the judged trials' own figures. */
+const MEDIANS = ['acquisitions_per_s', 'wait_p50_ms', 'wait_p95_ms', 'calls_per_handover'] as const;
+type Pooled = Pick<TrialRow, (typeof SUMS)[number] | (typeof MEDIANS)[number]>;
 type Carried = Pick<TrialRow, (typeof SHARED)[number] | (typeof CONTEXT)[number]>;
 
-export interface SummaryRow extends Carried {
+export interface SummaryRow extends Carried, Pooled {
   trials: number;
   judged_trials: number;
   multi_leader_trials: number;
@@ -26,12 +38,20 @@ export interface SummaryRow extends Carried {
   unsupported_trials: number;
   /** The run had not finished when this row was written. */
   partial: boolean;
+  evicted_trials?: number;
 }
 
 const MEASURES = `trials judged_trials multi_leader_trials multi_leader_rate ci_low ci_high max_leaders wedged_trials
   damaged_trials inconclusive_trials error_trials gap_p50_ms gap_p95_ms gap_max_ms unsupported_trials partial`;
 
-export const SUMMARY_COLUMNS = [...SHARED, ...MEASURES.split(/\s+/), ...CONTEXT] as (keyof SummaryRow)[];
+export const SUMMARY_COLUMNS = [
+  ...SHARED,
+  ...MEASURES.split(/\s+/),
+  ...CONTEXT,
+  'evicted_trials',
+  ...SUMS,
+  ...MEDIANS,
+] as (keyof SummaryRow)[];
 
 export function toSummaryRow(tally: Tally, partial: boolean): SummaryRow {
   const { sample, counts, judged } = tally;
@@ -56,5 +76,8 @@ export function toSummaryRow(tally: Tally, partial: boolean): SummaryRow {
     gap_max_ms: gaps.at(-1),
     unsupported_trials: counts.unsupported,
     partial,
+    evicted_trials: tally.sum('evicted'),
+    ...Object.fromEntries(SUMS.map((column) => [column, tally.sum(column)])),
+    ...Object.fromEntries(MEDIANS.map((column) => [column, tally.median(column)])),
   };
 }

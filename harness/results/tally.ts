@@ -1,6 +1,23 @@
 // Running totals over trials. It keeps no rows, so a long run's memory stays flat.
 import { type Finding, isJudged } from '../judge/judge.ts';
+import { percentile } from '../support/numbers.ts';
 import type { TrialRow } from './trial-row.ts';
+
+const MEASURES = [
+  'gap_ms',
+  'accepted_writes',
+  'refused_writes',
+  'lost_updates',
+  'out_of_order_writes',
+  'evicted',
+  'acquisitions',
+  'acquisitions_per_s',
+  'wait_p50_ms',
+  'wait_p95_ms',
+  'overtakes',
+  'calls_per_handover',
+] as const;
+type Measure = (typeof MEASURES)[number];
 
 export class Tally {
   /** The first trial, for what all have in common. */
@@ -19,7 +36,8 @@ export class Tally {
   trials = 0;
   judged = 0;
   maxLeaders: number | undefined;
-  private readonly gaps: number[] = [];
+  /** Of judged trials. */
+  private readonly values: Partial<Record<Measure, number[]>> = {};
 
   constructor(sample: TrialRow) {
     this.sample = sample;
@@ -37,11 +55,25 @@ export class Tally {
     this.counts['multi-leader'] += Number(row.multi_leader);
     this.counts.damaged += Number(row.damaged);
     this.counts.wedged += Number(row.wedged);
-    if (row.gap_ms !== undefined) this.gaps.push(row.gap_ms);
+    for (const measure of MEASURES) {
+      if (row[measure] !== undefined) (this.values[measure] ??= []).push(Number(row[measure]));
+    }
   }
 
   sortedGaps(): readonly number[] {
-    return this.gaps.sort((a, b) => a - b);
+    return this.sorted('gap_ms');
+  }
+
+  sum(measure: Measure): number | undefined {
+    return this.values[measure]?.reduce((total, value) => total + value, 0);
+  }
+
+  median(measure: Measure): number | undefined {
+    return percentile(this.sorted(measure), 0.5);
+  }
+
+  private sorted(measure: Measure): readonly number[] {
+    return this.values[measure]?.sort((a, b) => a - b) ?? [];
   }
 }
 
@@ -55,14 +87,22 @@ export class Tallies {
   }
 
   add(row: TrialRow): void {
-    const key = JSON.stringify(this.columns.map((column) => row[column]));
-    const tally = this.byKey.get(key) ?? new Tally(row);
-    this.byKey.set(key, tally);
+    const tally = this.find(row) ?? new Tally(row);
+    this.byKey.set(this.keyOf(row), tally);
     tally.add(row);
+  }
+
+  /** The tally that `row` belongs in. */
+  find(row: TrialRow): Tally | undefined {
+    return this.byKey.get(this.keyOf(row));
   }
 
   list(): Tally[] {
     return [...this.byKey.values()];
+  }
+
+  private keyOf(row: TrialRow): string {
+    return JSON.stringify(this.columns.map((column) => row[column]));
   }
 }
 

@@ -38,20 +38,36 @@ export interface TrialRow {
   nfs_version?: string;
   mount_options?: string;
   history: string;
+  accepted_writes?: number;
+  refused_writes?: number;
+  lost_updates?: number;
+  out_of_order_writes?: number;
+  pause_ms?: number;
+  evicted?: boolean;
+  acquisitions?: number;
+  acquisitions_per_s?: number;
+  wait_p50_ms?: number;
+  wait_p95_ms?: number;
+  wait_max_ms?: number;
+  overtakes?: number;
+  calls_per_handover?: number;
 }
 
 export const TRIAL_COLUMNS = `experiment variant lock fs procs lease_ms trial seed verdict max_leaders gap_ms
   wedge_after_ms fault fault_fired detail multi_leader damaged error unsupported inconclusive wedged overlap_ms
   stale_belief_ms expected_errors renew_ms watch_ms lease_raised_from_ms cold hosts lock_version kernel nfs_version
-  mount_options history`.split(/\s+/) as (keyof TrialRow)[];
+  mount_options history accepted_writes refused_writes lost_updates out_of_order_writes pause_ms evicted acquisitions
+  acquisitions_per_s wait_p50_ms wait_p95_ms wait_max_ms overtakes calls_per_handover`.split(
+  /\s+/,
+) as (keyof TrialRow)[];
 
-function roundMs(ms: number | undefined): number | undefined {
-  return ms === undefined ? undefined : round(ms, 3);
+function tidy(value: number | undefined): number | undefined {
+  return value === undefined ? undefined : round(value, 3);
 }
 
 /** `history` is the path of the trial's history, relative to the run's folder. */
 export function toTrialRow(header: TrialHeader, judgement: Judgement, history: string): TrialRow {
-  const { verdict, findings, holds, gap, overlaps } = judgement;
+  const { verdict, findings, holds, gap, overlaps, resource, pause, traffic } = judgement;
   return {
     experiment: header.experiment,
     variant: header.variant,
@@ -63,7 +79,7 @@ export function toTrialRow(header: TrialHeader, judgement: Judgement, history: s
     seed: header.seed,
     verdict,
     max_leaders: holds.length > 0 || verdict === 'wedged' ? judgement.maxLeaders : undefined,
-    gap_ms: roundMs(gap && totalMs([gap])),
+    gap_ms: tidy(gap && totalMs([gap])),
     wedge_after_ms: header.wedgeAfterMs,
     fault: judgement.faults.join('; ') || undefined,
     fault_fired: judgement.faultFired,
@@ -74,8 +90,8 @@ export function toTrialRow(header: TrialHeader, judgement: Judgement, history: s
     unsupported: findings.unsupported !== undefined,
     inconclusive: findings.inconclusive !== undefined,
     wedged: findings.wedged !== undefined,
-    overlap_ms: overlaps.length > 0 ? roundMs(totalMs(overlaps)) : undefined,
-    stale_belief_ms: roundMs(judgement.staleBeliefMs),
+    overlap_ms: overlaps.length > 0 ? tidy(totalMs(overlaps)) : undefined,
+    stale_belief_ms: tidy(judgement.staleBeliefMs),
     expected_errors: judgement.expectedErrors,
     renew_ms: header.renewMs,
     watch_ms: header.watchMs,
@@ -87,5 +103,18 @@ export function toTrialRow(header: TrialHeader, judgement: Judgement, history: s
     nfs_version: header.nfsVersion,
     mount_options: header.mountOptions,
     history,
+    accepted_writes: resource?.acceptedWrites,
+    refused_writes: resource?.refusedWrites,
+    lost_updates: resource?.lostUpdates,
+    out_of_order_writes: resource?.outOfOrderWrites,
+    pause_ms: pause?.lengthMs,
+    evicted: pause?.evicted,
+    acquisitions: traffic?.acquisitions,
+    acquisitions_per_s: tidy(traffic?.acquisitionsPerSecond),
+    wait_p50_ms: tidy(traffic?.waitP50Ms),
+    wait_p95_ms: tidy(traffic?.waitP95Ms),
+    wait_max_ms: tidy(traffic?.waitMaxMs),
+    overtakes: traffic?.overtakes,
+    calls_per_handover: tidy(traffic?.callsPerHandover),
   };
 }

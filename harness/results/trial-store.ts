@@ -7,6 +7,7 @@ import { CsvLog, formatCsv } from './csv.ts';
 import type { RunFolder } from './folder.ts';
 import { SUMMARY_COLUMNS, toSummaryRow } from './summary-row.ts';
 import { CELL_KEY, Tallies, VARIANT_KEY } from './tally.ts';
+import { TRADEOFF_COLUMNS, Tradeoff } from './tradeoff.ts';
 import { TRIAL_COLUMNS, type TrialRow, toTrialRow } from './trial-row.ts';
 
 function historyPath(number: number, { experiment, lock }: TrialHeader): string {
@@ -19,6 +20,7 @@ export class TrialStore {
   readonly variants = new Tallies(VARIANT_KEY);
   private readonly folder: RunFolder;
   private readonly log: CsvLog<TrialRow>;
+  private readonly tradeoff = new Tradeoff();
   private count = 0;
 
   constructor(folder: RunFolder) {
@@ -35,12 +37,15 @@ export class TrialStore {
     this.folder.manifest.finishedTrials = ++this.count;
     this.cells.add(row);
     this.variants.add(row);
+    this.tradeoff.add(row);
     return row;
   }
 
   saveSummary(partial: boolean): void {
     const rows = this.variants.list().map((tally) => toSummaryRow(tally, partial));
     this.folder.write('summary.csv', formatCsv(rows, SUMMARY_COLUMNS));
+    const tradeoff = this.tradeoff.rows();
+    if (tradeoff.length > 0) this.folder.write('tradeoff.csv', formatCsv(tradeoff, TRADEOFF_COLUMNS));
   }
 
   finish(stoppedBy: string | undefined): void {

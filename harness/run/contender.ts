@@ -12,7 +12,7 @@ export class Contender implements WorkerListener {
   starting: Promise<void> | undefined;
   /** By its latest report. */
   holds = false;
-  /** Whether it has held at all. */
+  /** Whether it has held at all, or since its last `volleyUntilWon` began. */
   hasHeld = false;
   watching = false;
   /** The call after which it is blocked. */

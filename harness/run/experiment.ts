@@ -19,6 +19,8 @@ export interface Experiment<Case extends Variant = Variant> {
   runsAlone?: boolean;
   /** Its gap is mostly the experiment's own waiting, so the table does not show it. */
   hidesGap?: boolean;
+  /** What about its fault is not real, for the manifest. */
+  simulates?: string;
   /** Why this lock or filesystem cannot take part, if so. */
   unsupported?(setting: Setting): string | undefined | Promise<string | undefined>;
   variants?(setting: Setting, survey: Survey): Case[] | Promise<Case[]>;

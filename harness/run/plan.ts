@@ -32,6 +32,8 @@ export interface Setting {
   procs: number;
   cold: boolean;
   timing: Timing;
+  /** From --pause-for. */
+  pausesMs?: number[];
 }
 
 export interface Cell extends Setting {
@@ -45,6 +47,7 @@ export interface Grid {
   locks: LockUnderTest[];
   procs: number[];
   timings: TimingWishes[];
+  pausesMs?: number[];
   trials: number;
   cold: boolean;
   seed: number;

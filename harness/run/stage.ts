@@ -31,6 +31,10 @@ export interface StartOptions {
   identity?: HostIdentity;
   /** A program and arguments to run the worker under. */
   wrapper?: string[];
+  /** In place of the run's watch interval. */
+  watchMs?: number;
+  /** Lock options, unless the user has set them. */
+  options?: Record<string, string>;
 }
 
 /** A runner that was away this long cannot say what it measured. */
@@ -158,7 +162,7 @@ export class Stage {
     return contender;
   }
 
-  private join(contender: Contender, { identity, wrapper }: StartOptions): void {
+  private join(contender: Contender, { identity, wrapper, watchMs, options }: StartOptions): void {
     const { host, who, worker } = contender;
     const { lock, timing, cold } = this.setting;
     contender.reusable = !cold && !wrapper;
@@ -168,9 +172,9 @@ export class Stage {
       id: `c${who}-${this.dir}`,
       leaseMs: timing.leaseMs,
       renewMs: timing.renewMs,
-      watchMs: timing.watchMs,
+      watchMs: watchMs ?? timing.watchMs,
       host: identity ?? host.identity,
-      options: lock.options,
+      options: options ? { ...options, ...lock.options } : lock.options,
     });
   }
 }

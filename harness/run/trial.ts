@@ -42,6 +42,7 @@ export class Trial extends Stage {
 
   /** Repeats the volley every watch interval until someone wins or the wedge deadline passes. Says whether one won. */
   async volleyUntilWon(contenders: readonly Contender[]): Promise<boolean> {
+    for (const contender of contenders) contender.hasHeld = contender.holds;
     const won = (): boolean => contenders.some((contender) => contender.hasHeld);
     await this.volley(contenders);
     const deadline = now() + this.timing.wedgeAfterMs;
@@ -96,6 +97,31 @@ export class Trial extends Stage {
   /** SIGTERM, on which the worker releases and exits. */
   terminate(victim: Contender, options: FaultOptions = {}): Promise<void> {
     return this.end(victim, 'SIGTERM', { label: 'SIGTERM', ...options });
+  }
+
+  /**
+   * Keeps the victim stopped with SIGSTOP while `meanwhile` runs; or with `signal: false`, records that it is blocked by
+   * other means, which `meanwhile` ends. The proof that it stood still is a ping that it answers only afterwards.
+   */
+  async pause(
+    victim: Contender,
+    options: FaultOptions & { lengthMs?: number; signal?: boolean },
+    meanwhile: () => Promise<void>,
+  ): Promise<void> {
+    const { label = 'SIGSTOP', onHolder = true, startsGap = true, lengthMs, signal = true } = options;
+    this.record({ type: 'fault', kind: 'pause', label, who: victim.who, onHolder, startsGap, lengthMs });
+    if (signal) victim.worker.process.signal('SIGSTOP');
+    let answered = false;
+    const ping = victim.call('ping', {}).then((answer) => (answered = answer === true));
+    try {
+      await meanwhile();
+    } finally {
+      if (signal) victim.worker.process.signal('SIGCONT');
+    }
+    const stoodStill = !answered;
+    await this.ask([victim], 'the code after a pause', () => ping);
+    if (stoodStill && answered) this.record({ type: 'fired', kind: 'pause', who: victim.who });
+    this.checkSpoiled();
   }
 
   /** Records each of the contender's intercepted calls in the history. */

@@ -7,6 +7,7 @@ import { describeLock, loadLock } from './load-lock.ts';
 import type { ArgsOf, CommandName, ResultOf } from './protocol.ts';
 import { Session } from './session.ts';
 import { holdTap, traceTap } from './taps.ts';
+import { setWallClockOffset } from './wall-clock.ts';
 
 type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
 
@@ -51,6 +52,7 @@ export const handlers: Handlers = {
     const lock = locks.get(seat.module);
     if (!lock) throw new Error('the lock is not loaded');
     baseline ??= takeStock();
+    setWallClockOffset(0);
     setScope(seat.dir);
     session = new Session(lock, seat);
   },
@@ -65,6 +67,7 @@ export const handlers: Handlers = {
   },
 
   watch: ({ delayMs }) => joined().watch(delayMs),
+  ping: () => true,
   halt: () => joined().halt(),
   release: () => joined().release(),
   trace: () => void addTap(traceTap(joined())),

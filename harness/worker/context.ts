@@ -13,11 +13,15 @@ const LAZY_SIGNAL: PropertyDescriptor = {
 };
 
 /** `signal` is called only if the lock asks for it, since making one is costly. */
-export function createContext(seat: Seat, signal: () => AbortSignal, lost: () => void): Context {
+export function createContext(
+  seat: Seat,
+  signal: () => AbortSignal,
+  { lost, queued }: Pick<Context, 'lost' | 'queued'>,
+): Context {
   const { dir, id, leaseMs, renewMs, watchMs, host, options } = seat;
   const path = `${dir}/lock`;
   const step = <T>(name: string, call: () => T): T =>
     isTapped() ? runStep({ kind: 'custom', name, path, args: [] }, call) : call();
-  const context = { dir, path, id, leaseMs, renewMs, watchMs, host, options, lost, step, [SIGNAL]: signal };
+  const context = { dir, path, id, leaseMs, renewMs, watchMs, host, options, lost, queued, step, [SIGNAL]: signal };
   return Object.defineProperty(context, 'signal', LAZY_SIGNAL) as typeof context & { signal: AbortSignal };
 }

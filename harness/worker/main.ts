@@ -8,6 +8,7 @@ import { currentSession, handlers, taint } from './commands.ts';
 import { installInterception } from './intercept/install.ts';
 import { watchTimers } from './leftovers.ts';
 import { COMMAND_FD, type Request } from './protocol.ts';
+import { installWallClock } from './wall-clock.ts';
 
 const { parse } = JSON;
 
@@ -37,6 +38,7 @@ async function onTerminate(): Promise<void> {
 }
 
 watchTimers();
+installWallClock();
 installInterception();
 process.on('uncaughtException', onUncaught).on('SIGTERM', onTerminate);
 

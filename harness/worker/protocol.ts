@@ -44,6 +44,8 @@ export interface Commands {
   /** Stops watching. Answers once no attempt is under way. */
   halt(args: object): void;
   release(args: object): void;
+  /** Answers as soon as the event loop runs. */
+  ping(args: object): true;
   /** Records every call in the history. */
   trace(args: object): void;
   /** Blocks the worker just after the `index`th call of its next `phase`. */

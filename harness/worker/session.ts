@@ -21,6 +21,8 @@ export class Session {
   phaseNumber = 0;
   /** Set by whatever fails a call on purpose: errors from then on are expected. */
   injecting = false;
+  /** The lock has thrown. */
+  failed = false;
   /** False leaves every renewal to a task. */
   renewsOnTimer = true;
 
@@ -38,11 +40,10 @@ export class Session {
 
   constructor(lock: Lock, seat: Seat) {
     this.lock = lock;
-    this.context = createContext(
-      seat,
-      () => (this.aborter ??= new AbortController()).signal,
-      () => this.lose(now()),
-    );
+    this.context = createContext(seat, () => (this.aborter ??= new AbortController()).signal, {
+      lost: () => this.lose(now()),
+      queued: () => this.report({ type: 'queued' }),
+    });
   }
 
   /** Leaving would change nothing. */
@@ -58,6 +59,7 @@ export class Session {
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
   reportError(error: unknown, since: number = this.lastReading): void {
     const message = describeError(error, this.context);
+    this.failed = true;
     const injected = this.injecting || undefined;
     this.report({ type: 'error', since, phase: this.phase, message, code: codeOf(error), injected });
   }

@@ -48,6 +48,8 @@ export interface Context {
   signal: AbortSignal;
   /** A lock that renews by itself calls this when it learns that it was displaced. */
   lost(): void;
+  /** A lock that waits by itself may call this once its place in line is fixed. Fairness is measured only if it does. */
+  queued(): void;
   /** Makes a call that bypasses node:fs visible as a step. */
   step<T>(name: string, call: () => T): T;
 }

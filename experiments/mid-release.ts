@@ -1,0 +1,27 @@
+// kill -9 the holder just after one of the calls of its release, each call in turn. Can anyone else lead?
+import type { Experiment, Survey } from '../harness/run/experiment.ts';
+import type { Setting } from '../harness/run/plan.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
+import { castLeader } from './support/steady-state.ts';
+
+export default {
+  name: 'mid-release',
+  description: 'The holder gets kill -9 halfway through releasing, after each filesystem call in turn.',
+
+  variants: (_: Setting, survey: Survey): Promise<CrashPoint[]> =>
+    findCrashPoints(survey, 'release', (trial, contender) => trial.lead(contender)),
+
+  async run(trial: Trial, point: CrashPoint): Promise<void> {
+    if (!point.call) {
+      await trial.lead(await trial.startOne());
+      giveUpWithoutPoint(trial, 'release', point);
+    }
+    const { leader, watchers } = await castLeader(trial, true);
+    await trial.lead(leader);
+    trial.record({ type: 'release-ordered', who: leader.who });
+    await crashAt(trial, leader, point.call, () => leader.call('release', {}));
+    await trial.watch(watchers);
+    await trial.awaitSuccessor(watchers);
+  },
+} satisfies Experiment<CrashPoint>;

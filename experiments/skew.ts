@@ -1,0 +1,73 @@
+// One contender's wall clock is wrong, by much more than a lease; or everyone's goes back after the holder has crashed.
+import type { Contender } from '../harness/run/contender.ts';
+import type { Experiment, Variant } from '../harness/run/experiment.ts';
+import type { Setting } from '../harness/run/plan.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { formatDuration } from '../harness/support/duration.ts';
+import { challenge } from './support/rivals.ts';
+import { castLeader, type SteadyState } from './support/steady-state.ts';
+
+interface Skew extends Variant {
+  play(trial: Trial, state: SteadyState): Promise<void>;
+}
+
+async function shift(trial: Trial, contenders: readonly Contender[], direction: 'ahead' | 'behind'): Promise<void> {
+  const sizeMs = Math.max(15_000, 3 * trial.timing.leaseMs, 3 * trial.timing.wedgeAfterMs);
+  const input = { offsetMs: direction === 'ahead' ? sizeMs : -sizeMs };
+  const label = `a clock ${formatDuration(sizeMs)} ${direction}`;
+  for (const { who } of contenders) trial.record({ type: 'fault', kind: 'skew', label, who });
+  await trial.ask(contenders, 'setting the clock', (one) => one.call('task', { name: 'skew', input }));
+}
+
+const SKEWS: Skew[] = [
+  {
+    name: 'watcher ahead',
+    async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
+      await shift(trial, watchers.slice(0, 1), 'ahead');
+      await trial.lead(leader);
+      await challenge(trial, leader, watchers);
+    },
+  },
+  {
+    name: 'holder behind',
+    async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
+      await shift(trial, [leader], 'behind');
+      await trial.lead(leader);
+      await challenge(trial, leader, watchers);
+    },
+  },
+  {
+    name: 'watcher steps ahead',
+    async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
+      await trial.lead(leader);
+      await trial.volley(watchers.slice(0, 1));
+      await shift(trial, watchers.slice(0, 1), 'ahead');
+      await challenge(trial, leader, watchers);
+    },
+  },
+  {
+    name: 'back after a crash',
+    async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
+      await trial.lead(leader);
+      await trial.kill(leader);
+      await shift(trial, watchers, 'behind');
+      await trial.watch(watchers);
+      await trial.awaitSuccessor(watchers);
+    },
+  },
+];
+
+export default {
+  name: 'skew',
+  description: "A process's wall clock is ahead or behind, or steps.",
+  simulates: 'Clock skew shifts Date inside a worker; monotonic clocks and file times stay true.',
+  hidesGap: true,
+
+  unsupported: ({ lock }: Setting): string | undefined =>
+    lock.external ? "another program's clock cannot be shifted" : undefined,
+  variants: (): Skew[] => SKEWS,
+
+  async run(trial: Trial, skew: Skew): Promise<void> {
+    await skew.play(trial, await castLeader(trial));
+  },
+} satisfies Experiment<Skew>;

@@ -1,0 +1,48 @@
+// tradeoff.csv: for each lease, how long failover takes beside how often a pause of each length costs a live holder its lock.
+import { percentile, round } from '../support/numbers.ts';
+import { CELL_KEY, Tallies } from './tally.ts';
+import type { TrialRow } from './trial-row.ts';
+
+export interface TradeoffRow extends Pick<TrialRow, 'lock' | 'fs' | 'procs' | 'lease_ms'> {
+  pause_ms: number;
+  /** Judged trials of `pause`. */
+  trials: number;
+  evicted_trials: number;
+  eviction_rate?: number;
+  /** From `kill`, if the run had it. */
+  gap_p50_ms?: number;
+  gap_max_ms?: number;
+}
+
+export const TRADEOFF_COLUMNS =
+  'lock fs procs lease_ms pause_ms trials evicted_trials eviction_rate gap_p50_ms gap_max_ms'.split(
+    ' ',
+  ) as (keyof TradeoffRow)[];
+
+export class Tradeoff {
+  private readonly pauses = new Tallies([...CELL_KEY, 'pause_ms']);
+  private readonly kills = new Tallies(CELL_KEY);
+
+  add(row: TrialRow): void {
+    if (row.pause_ms !== undefined) this.pauses.add(row);
+    else if (row.experiment === 'kill') this.kills.add(row);
+  }
+
+  /** Empty unless the run swept pause lengths. */
+  rows(): TradeoffRow[] {
+    const rows = this.pauses.list().map((tally): TradeoffRow => {
+      const { lock, fs, procs, lease_ms, pause_ms = 0 } = tally.sample;
+      const gaps = this.kills.find({ ...tally.sample, experiment: 'kill' })?.sortedGaps() ?? [];
+      const evicted = tally.sum('evicted') ?? 0;
+      return {
+        ...{ lock, fs, procs, lease_ms, pause_ms },
+        trials: tally.judged,
+        evicted_trials: evicted,
+        eviction_rate: tally.judged > 0 ? round(evicted / tally.judged, 6) : undefined,
+        gap_p50_ms: percentile(gaps, 0.5),
+        gap_max_ms: gaps.at(-1),
+      };
+    });
+    return rows.sort((a, b) => a.lock.localeCompare(b.lock) || a.lease_ms - b.lease_ms || a.pause_ms - b.pause_ms);
+  }
+}

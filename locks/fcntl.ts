@@ -1,0 +1,19 @@
+// A POSIX record lock over the whole of a file that is never removed. The kernel releases it when the holder dies.
+//
+// Limits: those of flock; and the holder loses it on closing any descriptor of that file, even one opened to read it.
+import type { Context, Hold, Lock } from './support/contract.ts';
+import { lockOpenFile } from './support/libc.ts';
+
+const F_SETLK = 6;
+const F_WRLCK = 1;
+
+/** A `struct flock`. A start and a length of 0 mean the whole file. */
+const WHOLE_FILE = Buffer.from(Int16Array.of(F_WRLCK, ...Array(15).fill(0)).buffer);
+
+export default {
+  name: 'fcntl',
+  description: "The kernel's POSIX record lock, fcntl(2), which dies with its holder.",
+
+  tryAcquire: (context: Context): Promise<Hold | null> =>
+    lockOpenFile(context, 'fcntl', (libc, fd) => libc.fcntl(fd, F_SETLK, WHOLE_FILE)),
+} satisfies Lock;
