@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { UsageError } from '../support/errors.ts';
 import { parseInteger } from '../support/numbers.ts';
+import { hideSecrets } from '../support/secrets.ts';
 import { quoteCommand } from '../support/shell.ts';
 
 export interface FlagSpec {
@@ -47,7 +48,7 @@ export function parseLockOptions(pairs: readonly string[] = []): Record<string, 
 export function repeatCommand(words: readonly string[], flags: Record<string, unknown>): string {
   const given = Object.entries(flags).flatMap(([name, value]) => {
     if (name === 'out' || value === undefined || value === false) return [];
-    return value === true ? [`--${name}`] : [value].flat().flatMap((one) => [`--${name}`, String(one)]);
+    return value === true ? [`--${name}`] : [value].flat().flatMap((one) => [`--${name}`, hideSecrets(String(one))]);
   });
   return quoteCommand(['lockrace', ...words, ...given]);
 }

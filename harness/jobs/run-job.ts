@@ -10,7 +10,9 @@ import { TrialStore } from '../results/trial-store.ts';
 import { type Cell, type Grid, planCells, resolveTiming } from '../run/plan.ts';
 import { withRig } from '../run/rig.ts';
 import { type CellListener, runCell } from '../run/run-cell.ts';
+import { SetUps } from '../run/set-up.ts';
 import { messageOf } from '../support/errors.ts';
+import { hideSecretOptions } from '../support/secrets.ts';
 import type { Catalogue } from './catalogue.ts';
 import { repeatCommand } from './flags.ts';
 import { type RunFlags, resolveGrid } from './run-flags.ts';
@@ -42,7 +44,7 @@ function describeRun(flags: RunFlags, grid: Grid, sites: number): Manifest {
     seed,
     plannedTrials: sites * experiments.length * locks.length * procs.length * timings.length * trials,
     locks: locks.map(({ info: { name, version, description, expires }, options }) => {
-      return { name, version, description, expires, options };
+      return { name, version, description, expires, options: hideSecretOptions(options) };
     }),
     experiments: experiments.map(({ name, description, hidesGap, simulates }) => ({
       name,
@@ -98,10 +100,12 @@ export async function runJob(flags: RunFlags, catalogue: Catalogue, listener: Ru
   const { signal, notify = (): void => {} } = listener;
   const modules = grid.locks.map(({ module }) => module);
   const plans = await planSites(flags, { procs: Math.max(...grid.procs), modules, notify, signal });
+  const setUps = new SetUps(signal);
   try {
     for (const { pace } of plans) {
       for (const lock of grid.locks) for (const wishes of grid.timings) resolveTiming(wishes, lock, pace);
     }
+    grid.locks = await setUps.ready(grid.locks, Math.max(...grid.procs));
     const folder = new RunFolder(flags.out, describeRun(flags, grid, plans.length));
     const store = new TrialStore(folder);
     let stoppedBy: string | undefined;
@@ -116,6 +120,6 @@ export async function runJob(flags: RunFlags, catalogue: Catalogue, listener: Ru
     const { path, manifest } = folder;
     return { folder: path, manifest, cells: store.cells.list(), variants: store.variants.list(), failure };
   } finally {
-    await Promise.all(plans.map((plan) => plan.discard()));
+    await Promise.all([setUps.close(), ...plans.map((plan) => plan.discard())]);
   }
 }

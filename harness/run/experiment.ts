@@ -21,6 +21,8 @@ export interface Experiment<Case extends Variant = Variant> {
   hidesGap?: boolean;
   /** What about its fault is not real, for the manifest. */
   simulates?: string;
+  /** The lease is raised to this, and recorded as raised. */
+  minLeaseMs?: number;
   /** Why this lock or filesystem cannot take part, if so. */
   unsupported?(setting: Setting): string | undefined | Promise<string | undefined>;
   variants?(setting: Setting, survey: Survey): Case[] | Promise<Case[]>;

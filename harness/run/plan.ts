@@ -6,6 +6,7 @@ import { UsageError } from '../support/errors.ts';
 import { deriveSeed } from '../support/random.ts';
 import type { Experiment } from './experiment.ts';
 import type { LockUnderTest } from './lock-under-test.ts';
+import type { ReadyLock } from './set-up.ts';
 
 /** As the user gave them. What is left out follows from the rest and from the filesystem. */
 export interface TimingWishes {
@@ -28,7 +29,7 @@ export interface Timing {
 /** Everything that the trials of one cell of the grid have in common, but for the experiment. */
 export interface Setting {
   site: Site;
-  lock: LockUnderTest;
+  lock: ReadyLock;
   procs: number;
   cold: boolean;
   timing: Timing;
@@ -44,7 +45,7 @@ export interface Cell extends Setting {
 
 export interface Grid {
   experiments: Experiment[];
-  locks: LockUnderTest[];
+  locks: ReadyLock[];
   procs: number[];
   timings: TimingWishes[];
   pausesMs?: number[];
@@ -56,9 +57,9 @@ export interface Grid {
 /** We cannot know a foreign lock's own thresholds. */
 const FOREIGN_WEDGE_MS = 5000;
 
-export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: Pace): Timing {
+export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: Pace, minLeaseMs = 0): Timing {
   const askedMs = wishes.leaseMs ?? pace.leaseMs;
-  const leaseMs = Math.max(askedMs, Math.ceil(lock.info.minLeaseMs ?? 0));
+  const leaseMs = Math.max(askedMs, minLeaseMs, Math.ceil(lock.info.minLeaseMs ?? 0));
   const third = Math.max(1, Math.round(askedMs / 3));
   const { renewMs = third, watchMs = third } = wishes;
   if (renewMs >= leaseMs) {
@@ -83,25 +84,26 @@ export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: P
 
 /** Lock by lock, so that workers stay warm; every trial that runs alone comes before the pool grows for the rest. */
 export function planCells({ experiments, locks, procs, timings, ...shared }: Grid, site: Site): Cell[] {
-  const cells = locks.flatMap((lock) => {
-    const resolved = timings.map((wishes) => resolveTiming(wishes, lock, site.pace));
-    // A lock's minimum can raise several leases to one.
-    const distinct = resolved.filter((a, index) => resolved.findIndex((b) => a.leaseMs === b.leaseMs) === index);
-    return experiments.flatMap((experiment) =>
-      procs.flatMap((count) =>
+  const cells = locks.flatMap((lock) =>
+    experiments.flatMap((experiment) => {
+      const resolved = timings.map((wishes) => resolveTiming(wishes, lock, site.pace, experiment.minLeaseMs));
+      // A minimum can raise several leases to one.
+      const distinct = resolved.filter((a, index) => resolved.findIndex((b) => a.leaseMs === b.leaseMs) === index);
+      return procs.flatMap((count) =>
         distinct.map((timing): Cell => ({ ...shared, site, lock, experiment, procs: count, timing })),
-      ),
-    );
-  });
+      );
+    }),
+  );
   return cells.sort((a, b) => Number(!a.experiment.runsAlone) - Number(!b.experiment.runsAlone));
 }
 
 /** How many of a cell's trials run at once. Short leases allow fewer, since a busy machine makes them lapse. */
-export function countLanes({ experiment, site, procs, cold, timing, trials }: Cell): number {
+export function countLanes({ experiment, site, lock, procs, cold, timing, trials }: Cell): number {
   if (experiment.runsAlone) return 1;
   const byWorkers = (cold ? 8 * site.pace.cores : site.pace.workers) / procs;
   const byTime = Math.max(6, (6 * timing.wedgeAfterMs) / (3 * site.pace.leaseMs + site.pace.slackMs));
-  return Math.max(1, Math.floor(Math.min(byWorkers, byTime, trials)));
+  const byService = (lock.service?.capacity ?? Number.POSITIVE_INFINITY) / procs;
+  return Math.max(1, Math.floor(Math.min(byWorkers, byTime, byService, trials)));
 }
 
 /** The seed leaves out the lock, so that every lock meets the same phases. */

@@ -4,6 +4,7 @@ import { eventsOf, type History, type RunnerReport } from '../history/events.ts'
 import type { Variant } from './experiment.ts';
 import { type Cell, countLanes, planTrial } from './plan.ts';
 import { runTrial, type Script } from './run-trial.ts';
+import { findOutOfReach } from './set-up.ts';
 import type { Rig } from './stage.ts';
 
 export interface CellListener {
@@ -39,7 +40,7 @@ async function findVariants(cell: Cell, rig: Rig, listener: CellListener): Promi
 /** Once `signal` aborts, no further trial is reported. Trials under way are waited for even after a failure. */
 export async function runCell(cell: Cell, rig: Rig, listener: CellListener, signal: AbortSignal): Promise<void> {
   const { experiment, lock, site } = cell;
-  const unsupported = lock.unsupported ?? (await experiment.unsupported?.(cell));
+  const unsupported = lock.unsupported ?? findOutOfReach(lock, site) ?? (await experiment.unsupported?.(cell));
   if (unsupported) {
     for (const trial of trialNumbers(cell.trials)) {
       listener.onHistory(notRun(cell, trial, '', { type: 'unsupported', message: unsupported }));

@@ -33,12 +33,14 @@ export interface StartOptions {
   wrapper?: string[];
   /** In place of the run's watch interval. */
   watchMs?: number;
-  /** Lock options, unless the user has set them. */
+  /** Laid over its `context.options`. */
   options?: Record<string, string>;
 }
 
 /** A runner that was away this long cannot say what it measured. */
 const STALL_MS = 3000;
+/** Long, since a whole crowd may be loading a client library at once. */
+const CONNECT_MS = 60_000;
 
 export class Stage {
   readonly setting: Setting;
@@ -79,6 +81,10 @@ export class Stage {
     const seated = taken.flatMap((result) => (result.status === 'fulfilled' ? [this.seat(result.value)] : []));
     for (const contender of seated) this.join(contender, options);
     for (const result of taken) if (result.status === 'rejected') throw result.reason;
+    if (this.setting.lock.info.connects) {
+      await Promise.all(seated.map((contender) => this.connect(contender)));
+      this.checkSpoiled();
+    }
     return seated;
   }
 
@@ -154,12 +160,20 @@ export class Stage {
 
   private seatWhenLoaded(worker: Worker, options: StartOptions): Contender {
     const contender = this.seat(worker);
-    contender.starting = this.rig.pool.load(worker).then(() => {
+    contender.starting = this.rig.pool.load(worker).then(async () => {
       this.join(contender, options);
+      if (this.setting.lock.info.connects) await this.connect(contender);
       contender.starting = undefined;
     });
     contender.starting.catch(() => {});
     return contender;
+  }
+
+  private async connect(contender: Contender): Promise<void> {
+    if (await settlesWithin(contender.call('connect', {}), CONNECT_MS)) return;
+    const message = `the lock hung: connect did not return within ${formatDuration(CONNECT_MS)}`;
+    this.record({ type: 'hung', who: contender.who, message });
+    await contender.discard();
   }
 
   private join(contender: Contender, { identity, wrapper, watchMs, options }: StartOptions): void {
@@ -174,7 +188,7 @@ export class Stage {
       renewMs: timing.renewMs,
       watchMs: watchMs ?? timing.watchMs,
       host: identity ?? host.identity,
-      options: options ? { ...options, ...lock.options } : lock.options,
+      options: { ...lock.options, ...lock.service?.options, ...options },
     });
   }
 }

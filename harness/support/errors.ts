@@ -1,3 +1,5 @@
+import { hideSecrets } from './secrets.ts';
+
 /** Bad input: one line, exit status 2, before any trial runs. */
 export class UsageError extends Error {
   override name = 'UsageError';
@@ -22,9 +24,11 @@ export function codeOf(error: unknown): string | undefined {
   return typeof code === 'string' ? code : undefined;
 }
 
-/** Makes foreign text safe for one line of a terminal. */
+/** Makes foreign text safe for one line of a terminal or a result. */
 export function oneLine(text: string, maxLength = 500): string {
-  const line = text.replace(/\s*\p{Cc}[\p{Cc}\s]*/gu, ' ').trim();
+  const line = hideSecrets(text)
+    .replace(/\s*\p{Cc}[\p{Cc}\s]*/gu, ' ')
+    .trim();
   return line.length > maxLength ? `${line.slice(0, maxLength - 1)}…` : line;
 }
 

@@ -57,6 +57,15 @@ export const handlers: Handlers = {
     session = new Session(lock, seat);
   },
 
+  async connect() {
+    const contender = joined();
+    try {
+      await contender.lock.connect?.(contender.context);
+    } catch (error) {
+      contender.reportError(error);
+    }
+  },
+
   async attempt({ at, times = 1 }) {
     const contender = joined();
     const late = at !== undefined && now() > at;

@@ -17,6 +17,8 @@ export interface LockInfo {
   minLeaseMs?: number;
   /** It has `acquire` only, and waits by itself. */
   blocking: boolean;
+  setsUp?: boolean;
+  connects?: boolean;
 }
 
 /** A contender's part in one trial. */
@@ -34,6 +36,8 @@ export interface Seat {
 export interface Commands {
   load(args: { module: string }): LockInfo;
   join(args: Seat): void;
+  /** Calls the lock's `connect`. */
+  connect(args: object): void;
   /**
    * Tries `times` times, starting at the instant `at` of the worker's clock. `late`: the order came after that.
    * `clean`: it has nothing to release or stop, and may join another trial without leaving this one first.

@@ -11,6 +11,10 @@ export interface Lock {
   expires?: boolean;
   /** `leaseMs` is raised to this, and recorded as raised. */
   minLeaseMs?: number;
+  /** Runs once in the runner, before any trial: to start a server, for instance. */
+  setUp?(lab: Lab): Promise<Service | undefined>;
+  /** Runs once for each contender before its first attempt, so that connecting is no part of the race or the lease. */
+  connect?(context: Context): Promise<unknown>;
   /** One attempt. The worker repeats it every `watchMs`. */
   tryAcquire?(context: Context): Promise<Hold | null>;
   /** The lock waits by itself. It may ignore `context.signal`. */
@@ -52,4 +56,63 @@ export interface Context {
   queued(): void;
   /** Makes a call that bypasses node:fs visible as a step. */
   step<T>(name: string, call: () => T): T;
+}
+
+/** What `setUp` is given. Its servers and folders go when the run ends, however it ends. */
+export interface Lab {
+  /** From `--lock-option KEY=VALUE`. */
+  options: Record<string, string>;
+  /** The most contenders in any one trial. */
+  procs: number;
+  makeDir(): string;
+  /** On 127.0.0.1. */
+  freePort(): Promise<number>;
+  launch(program: string, args: string[], options: ServerOptions): Server;
+}
+
+export interface ServerOptions {
+  dir: string;
+  /** What it prints once it serves. Without this it is a command, which has started when it has exited with 0. */
+  ready?: RegExp;
+  /** It inherits only PATH. */
+  env?: Record<string, string>;
+  user?: { uid: number; gid: number };
+  /** SIGKILL by default. */
+  stopWith?: NodeJS.Signals;
+}
+
+export interface Server {
+  /** Rejects with the end of its output if it fails first. */
+  started: Promise<void>;
+  signal(name: NodeJS.Signals): void;
+  /** Resolves once it is reaped. */
+  stop(signal?: NodeJS.Signals): Promise<void>;
+}
+
+/** What `setUp` made ready. */
+export interface Service {
+  /** Added to `context.options`, and never saved. */
+  options?: Record<string, string>;
+  /** Recorded in place of the lock's own. */
+  version?: string;
+  /** Only this machine can reach it. */
+  onLoopback?: boolean;
+  /** Trials overlap only as far as this many contenders in all. */
+  capacity?: number;
+  /** Starts a replicated copy for one trial to break. */
+  replicate?(lab: Lab): Promise<Cluster>;
+  /** Whether that copy decides by majority, and so has `killMajority`. */
+  hasMajority?: boolean;
+  close?(): Promise<void>;
+}
+
+export interface Cluster {
+  /** What contenders need in `context.options` to find it now. */
+  options: Record<string, string>;
+  /** Keeps what is written from now on away from one replica, until the primary is killed. */
+  holdBackReplica(): Promise<void>;
+  killPrimary(): Promise<void>;
+  killMajority?(): Promise<void>;
+  /** Resolves once it serves again: with a new primary, or with its majority restarted. */
+  recover(): Promise<void>;
 }

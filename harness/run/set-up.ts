@@ -1,0 +1,68 @@
+// Runs each lock's `setUp` once, before any trial, and undoes it when the run ends.
+import type { Service } from '../../locks/support/contract.ts';
+import type { Site } from '../hosts/host.ts';
+import type { ServerLab } from '../hosts/servers.ts';
+import { codeOf, HarnessError, messageOf, UsageError } from '../support/errors.ts';
+import { settlesWithin } from '../support/waiting.ts';
+import { loadLock } from '../worker/load-lock.ts';
+import type { LockUnderTest } from './lock-under-test.ts';
+
+const SET_UP_PATIENCE_MS = 150_000;
+const CLOSE_PATIENCE_MS = 10_000;
+
+/** A lock as trials meet it. */
+export interface ReadyLock extends LockUnderTest {
+  service?: Service;
+  /** A place for servers of a trial's own. Close it when the trial ends. */
+  openLab?(): ServerLab;
+}
+
+export class SetUps {
+  private readonly signal: AbortSignal;
+  private readonly labs: ServerLab[] = [];
+  private readonly services: Service[] = [];
+
+  constructor(signal: AbortSignal) {
+    this.signal = signal;
+  }
+
+  /** `procs` is the most contenders in any one trial. */
+  async ready(locks: readonly LockUnderTest[], procs: number): Promise<ReadyLock[]> {
+    const ready: ReadyLock[] = [];
+    for (const lock of locks) ready.push(lock.info.setsUp && !lock.unsupported ? await this.setUp(lock, procs) : lock);
+    return ready;
+  }
+
+  /** The results are saved by now, so a store that has gone away is no reason to fail. */
+  async close(): Promise<void> {
+    const closing = this.services.map(async (service) => service.close?.());
+    if (closing.length > 0) await settlesWithin(Promise.allSettled(closing), CLOSE_PATIENCE_MS);
+    await Promise.all(this.labs.map((lab) => lab.close()));
+  }
+
+  private async setUp(lock: LockUnderTest, procs: number): Promise<ReadyLock> {
+    const { ServerLab } = await import('../hosts/servers.ts');
+    const openLab = (): ServerLab => new ServerLab(lock.options, procs, this.signal);
+    const lab = openLab();
+    this.labs.push(lab);
+    try {
+      const starting = loadLock(lock.module).then((module) => module.setUp?.(lab));
+      const aborted = new Promise((done) => this.signal.addEventListener('abort', done, { once: true }));
+      if (!(await settlesWithin(Promise.race([starting, aborted]), SET_UP_PATIENCE_MS))) throw new Error('it hung');
+      this.signal.throwIfAborted();
+      const service = (await starting) ?? {};
+      this.services.push(service);
+      return { ...lock, info: { ...lock.info, version: service.version ?? lock.info.version }, service, openLab };
+    } catch (error) {
+      if (codeOf(error) === 'ELOCKUNSUPPORTED') return { ...lock, unsupported: messageOf(error) };
+      if (error instanceof HarnessError) throw error;
+      throw new UsageError(`cannot set up the lock ${lock.spec}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** A host on another kernel has a loopback of its own, where the same port may be somebody else's. */
+export function findOutOfReach(lock: ReadyLock, site: Site): string | undefined {
+  const far = lock.service?.onLoopback && site.hosts.find(({ clock }) => !clock.shared);
+  return far ? `its server listens on this machine's loopback, which the host ${far.name} cannot reach` : undefined;
+}

@@ -1,0 +1,13 @@
+/** Up to the last `@` before the next URL of a list, since people do not always escape their passwords. */
+const CREDENTIALS = /(:\/\/|url=(?!\s*\w+:\/\/))(?:[^\s/:]*:(?:(?!,\s*\w+:\/\/).)*|[^\s/:,]+)@/gi;
+const PASSWORD_SETTING = /(password=)[^&\n]*/gi;
+
+/** Hides the credentials of URLs, and whatever follows `password=`. */
+export function hideSecrets(text: string): string {
+  return text.replace(CREDENTIALS, '$1***@').replace(PASSWORD_SETTING, '$1***');
+}
+
+export function hideSecretOptions(options: Record<string, string>): Record<string, string> {
+  const hide = (key: string, value: string): string => hideSecrets(`${key}=${value}`).slice(key.length + 1);
+  return Object.fromEntries(Object.entries(options).map(([key, value]) => [key, hide(key, value)]));
+}
