@@ -15,7 +15,9 @@ export default {
   async run(trial: Trial): Promise<void> {
     const { hosts, pace } = trial.setting.site;
     // A lock that can be woken by the kernel may be; across hosts it would hear nothing.
-    const contenders = await startChurners(trial, trial.procs, { options: { notify: String(hosts.length === 1) } });
+    const contenders = await startChurners(trial, trial.procs, {
+      options: { notify: trial.setting.lock.options.notify ?? String(hosts.length === 1) },
+    });
     const churning = new Churning(trial, 2 * pace.leaseMs, 1);
     for (const contender of contenders) churning.add(contender);
     await churning.finish();

@@ -24,6 +24,9 @@ export function bundle(root, dist) {
     ...COMMON,
     entryPoints: entries.map((entry) => join(dist, entry)),
     format: 'cjs',
+    // Traces name the source line of each call.
+    sourcemap: true,
+    sourcesContent: false,
     packages: 'external',
     outbase: dist,
     outdir: dist,

@@ -31,6 +31,8 @@ if (action === 'exp') {
   await enter('harness/main.js');
 } else if (action === 'bench') {
   await enter('harness/bench/main.js');
+} else if (action === 'reference') {
+  await enter('harness/bench/reference/main.js');
 } else if (action === 'test') {
   const vitest = [join(root, 'node_modules/vitest/vitest.mjs'), 'run', '--config', 'harness/testing/vitest.config.ts'];
   process.exitCode = spawnSync(process.execPath, [...vitest, ...args], { cwd: root, stdio: 'inherit' }).status ?? 1;

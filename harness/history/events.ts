@@ -22,6 +22,8 @@ export interface TrialHeader {
   renewMs: number;
   watchMs: number;
   wedgeAfterMs: number;
+  /** How much longer than a lease a healthy lock may seem taken: caches, and clocks that count whole seconds. */
+  slackMs?: number;
   trial: number;
   seed: number;
 }

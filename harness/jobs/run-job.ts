@@ -36,13 +36,17 @@ export interface RunOutcome {
   failure?: unknown;
 }
 
+function countCells({ experiments, locks, procs, timings }: Grid): number {
+  return experiments.length * locks.length * procs.length * timings.length;
+}
+
 function describeRun(flags: RunFlags, grid: Grid, sites: number): Manifest {
-  const { experiments, locks, procs, timings, trials, seed } = grid;
+  const { experiments, locks, trials, seed } = grid;
   return createManifest({
     kind: 'run',
     command: repeatCommand([], { ...flags, seed }),
     seed,
-    plannedTrials: sites * experiments.length * locks.length * procs.length * timings.length * trials,
+    plannedTrials: sites * countCells(grid) * trials,
     locks: locks.map(({ info: { name, version, description, expires }, options }) => {
       return { name, version, description, expires, options: hideSecretOptions(options) };
     }),
@@ -79,6 +83,9 @@ async function runSites(
       folder.manifest.filesystems.push(site.facts);
       folder.saveManifest();
       const cells = planCells(grid, site);
+      // Leases that were raised to one minimum are run once.
+      folder.manifest.plannedTrials =
+        (folder.manifest.plannedTrials ?? 0) - (countCells(grid) - cells.length) * grid.trials;
       listener.onSite?.(site, cells, plans.length - index - 1);
       await withRig(site, signal, async (rig) => {
         for (const cell of cells) {

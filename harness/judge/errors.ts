@@ -23,20 +23,30 @@ function describeExit({ who, code, signal, stderr }: EventOf<'exit'>): string {
   return `contender ${who} ${how} by itself${stderr ? `: ${stderr}` : ''}`;
 }
 
+function isExpected({ code, signal }: EventOf<'exit'>, sent: string | undefined, inRelease: boolean): boolean {
+  if (sent === 'kill') return signal === 'SIGKILL';
+  // A library's own exit hook may end the process first, in the way that the signal would have.
+  if (sent === 'term') return signal === 'SIGTERM' || code === 143 || (code === 0 && !inRelease);
+  return sent !== undefined;
+}
+
 export function findFailures({ events }: History): Failures {
   const outages = findOutages(events);
   const failures: Failures = { expectedErrors: 0 };
   const signalled = new Map<number | undefined, string>();
+  const releasing = new Set<number>();
 
   for (const event of events) {
     if (event.type === 'fault' && (event.kind === 'kill' || event.kind === 'term'))
       signalled.set(event.who, event.kind);
     else if (event.type === 'discarded') signalled.set(event.who, 'discarded');
+    else if (event.type === 'releasing') releasing.add(event.who);
+    else if (event.type === 'released') releasing.delete(event.who);
     else if (event.type === 'unsupported') failures.unsupported ??= event.message;
     else if (event.type === 'failed' || event.type === 'hung') failures.error ??= event.message;
     else if (event.type === 'exit') {
-      const sent = signalled.get(event.who);
-      if (!sent || (sent === 'kill' && event.signal !== 'SIGKILL')) failures.error ??= describeExit(event);
+      if (!isExpected(event, signalled.get(event.who), releasing.has(event.who)))
+        failures.error ??= describeExit(event);
     } else if (event.type === 'error') {
       const inOutage = outages.some(({ start, end }) => event.since <= end && latest(event) >= start);
       if (event.code === 'ELOCKUNSUPPORTED') failures.unsupported ??= event.message;

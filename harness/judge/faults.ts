@@ -1,6 +1,6 @@
 // Whether each fault really happened, and to the contender it was meant for.
 import { type EventOf, eventsOf, type History } from '../history/events.ts';
-import type { HoldRecord } from './holds.ts';
+import type { HoldRecord, Interval } from './holds.ts';
 
 type Fault = EventOf<'fault'>;
 
@@ -14,8 +14,9 @@ function tookEffect(fault: Fault, { events }: History): boolean {
 
 /** On a stalled machine the intended victim can lose the lock before the fault reaches it. */
 function hitHolder(fault: Fault, holds: readonly HoldRecord[]): boolean {
-  const hold = holds.findLast(({ start }) => start <= fault.t);
-  return hold !== undefined && hold.who === fault.who && hold.end >= fault.t;
+  const covers = ({ start, end }: Interval): boolean => start <= fault.t && fault.t <= end;
+  const hold = holds.find((one) => one.who === fault.who && covers(one));
+  return hold !== undefined && (hold.entitled.some(covers) || hold === holds.findLast(({ start }) => start <= fault.t));
 }
 
 /** The reason why some fault does not count, if there is one. */

@@ -23,8 +23,6 @@ interface OpenHold {
   lastSeen: number;
   /** The first order to let go, or signal to die. */
   toldAt: number;
-  /** Entitlement stops here, whatever was granted. */
-  doubtAt: number;
 }
 
 /** Locks read wall clocks and file times that tick as coarsely as this, so their leases may end this much sooner. */
@@ -42,10 +40,15 @@ function extend(hold: OpenHold, event: HistoryEvent & { type: 'renewed' }, heade
   else if (!event.heartbeat) hold.grants.push({ start: latest(event), end });
 }
 
-function close({ who, start, token, grants, toldAt, doubtAt }: OpenHold, at: number): HoldRecord {
+/** Whatever was granted stops at `at`. Only a later renewal entitles the holder again. */
+function doubt(hold: OpenHold, at: number): void {
+  for (const grant of hold.grants) grant.end = Math.min(grant.end, at);
+}
+
+function close({ who, start, token, grants, toldAt }: OpenHold, at: number): HoldRecord {
   const end = Math.max(start, Math.min(at, toldAt));
   const entitled = grants
-    .map((grant) => ({ start: grant.start, end: Math.min(grant.end, end, doubtAt) }))
+    .map((grant) => ({ start: grant.start, end: Math.min(grant.end, end) }))
     .filter((grant) => grant.start < grant.end);
   return { who, token, start, end, entitled };
 }
@@ -61,7 +64,7 @@ function apply(hold: OpenHold, event: HistoryEvent, header: TrialHeader): number
     case 'releasing':
       return event.t;
     case 'lost':
-      hold.doubtAt = Math.min(hold.doubtAt, event.since);
+      doubt(hold, event.since);
       return event.t;
     case 'exit': {
       // Only a death that the runner caused has a known earliest time.
@@ -69,7 +72,7 @@ function apply(hold: OpenHold, event: HistoryEvent, header: TrialHeader): number
       return caused && Number.isFinite(hold.toldAt) ? hold.toldAt : hold.lastSeen;
     }
     case 'error':
-      hold.doubtAt = Math.min(hold.doubtAt, event.since);
+      doubt(hold, event.since);
       return undefined;
     case 'renewed':
       extend(hold, event, header);
@@ -100,7 +103,7 @@ export function findHolds({ header, events }: History): HoldRecord[] {
       const grants = [{ start, end: deadlineAfter(event.since, header) }];
       const toldAt = signalledAt.get(who) ?? never;
       if (hold) holds.push(close(hold, hold.lastSeen));
-      open.set(who, { who, start, token: event.token, grants, lastSeen: start, toldAt, doubtAt: never });
+      open.set(who, { who, start, token: event.token, grants, lastSeen: start, toldAt });
     } else if (hold) {
       const end = apply(hold, event, header);
       if (end === undefined) continue;

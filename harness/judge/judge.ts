@@ -5,7 +5,7 @@ import { describeDamage, judgeResource, type ResourceUse } from './damage.ts';
 import { findFailures } from './errors.ts';
 import { findMisfire, judgePause, type Pause } from './faults.ts';
 import { findHolds, type HoldRecord, type Interval, staleBeliefMs } from './holds.ts';
-import { countLeaders } from './overlap.ts';
+import { countLeaders, hasBlindOverlap } from './overlap.ts';
 import { judgeRecovery } from './recovery.ts';
 import { judgeTraffic, type Traffic } from './traffic.ts';
 
@@ -49,6 +49,10 @@ export function judge(history: History): Judgement {
   const misfire = findMisfire(history, holds);
   const faults = eventsOf(history, 'fault').map(({ label }) => label);
   const resource = judgeResource(history);
+  const paused = new Set(
+    eventsOf(history, 'fault').flatMap(({ kind, who, onHolder }) => (kind === 'pause' && !onHolder ? [who] : [])),
+  );
+  const blind = history.header.expires && maxLeaders < 2 && hasBlindOverlap(holds, paused);
   const showedNothing = holds.length === 0 && !wedge && !error && !unsupported;
 
   const findings: Judgement['findings'] = {
@@ -63,6 +67,7 @@ export function judge(history: History): Judgement {
       eventsOf(history, 'inconclusive')[0]?.message ??
       misfire ??
       doubt ??
+      (blind ? 'two believed that they led, but an acquire had outlasted its lease; raise --lease' : undefined) ??
       (showedNothing ? 'nobody ever held the lock' : undefined),
     wedged: wedge,
   };

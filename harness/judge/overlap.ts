@@ -34,3 +34,20 @@ export function countLeaders(holds: readonly HoldRecord[]): Leadership {
   // A hold too short to measure still had one leader.
   return { maxLeaders: Math.max(leaders.length, Math.min(holds.length, 1)), leaders, overlaps };
 }
+
+/**
+ * A lease that had run out before acquire returned entitles its holder to nothing, so a lock that excludes nobody could
+ * hide behind slowness. True if such a hold met another. `excused` were made slow on purpose.
+ */
+export function hasBlindOverlap(holds: readonly HoldRecord[], excused: ReadonlySet<number | undefined>): boolean {
+  return holds.some(
+    (blind) =>
+      blind.entitled.length === 0 &&
+      blind.start < blind.end &&
+      !excused.has(blind.who) &&
+      holds.some(
+        (other) =>
+          other.who !== blind.who && other.start < blind.end && blind.start < other.end && other.start < other.end,
+      ),
+  );
+}

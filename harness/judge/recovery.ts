@@ -39,8 +39,8 @@ function excuse(events: readonly HistoryEvent[], { header }: History): string | 
     return 'the experiment still kept away what recovery needs';
   }
   const waitedMs = deadline.t - (faults.at(-1)?.t ?? Number.NEGATIVE_INFINITY);
-  if (header.expires && waitedMs < header.leaseMs + header.watchMs) {
-    return 'the wait ended before the lease could run out; raise --wedge-after';
+  if (waitedMs < (header.expires ? header.leaseMs + header.watchMs : 0) + (header.slackMs ?? 0)) {
+    return 'the wait ended before the lease or a cache could run out; raise --wedge-after';
   }
   return undefined;
 }

@@ -22,6 +22,7 @@ export interface Timing {
   renewMs: number;
   watchMs: number;
   wedgeAfterMs: number;
+  slackMs: number;
   /** A call to the lock that has not returned after this long has hung. */
   hangMs: number;
 }
@@ -68,8 +69,8 @@ export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: P
     );
   }
   // A lease kept in whole seconds can outlast its length by up to one.
-  const roundingMs = lock.options['whole-seconds'] === 'true' ? 1000 : 0;
-  const recoveryMs = (lock.info.expires ? 2 * leaseMs : leaseMs) + 2 * watchMs + roundingMs + pace.slackMs;
+  const slackMs = pace.slackMs + (lock.options['whole-seconds'] === 'true' ? 1000 : 0);
+  const recoveryMs = (lock.info.expires ? 2 * leaseMs : leaseMs) + 2 * watchMs + slackMs;
   const wedgeAfterMs = wishes.wedgeAfterMs ?? Math.max(recoveryMs, lock.sharesWorkers ? 0 : FOREIGN_WEDGE_MS);
   const hangMs = Math.max(pace.hangMs, wedgeAfterMs, 4 * watchMs);
   return {
@@ -78,6 +79,7 @@ export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: P
     renewMs,
     watchMs,
     wedgeAfterMs,
+    slackMs,
     hangMs,
   };
 }

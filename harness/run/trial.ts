@@ -1,6 +1,7 @@
 // The verbs that experiments are written in.
 import type { CallRecord, Phase } from '../history/events.ts';
 import { now } from '../support/clock.ts';
+import { formatDuration } from '../support/duration.ts';
 import { seededRandom } from '../support/random.ts';
 import type { Contender } from './contender.ts';
 import type { Setting, Timing } from './plan.ts';
@@ -180,6 +181,14 @@ export class Trial extends Stage {
       await this.ask(group, 'acquire', (contender) => contender.call('attempt', { times: 2 }));
       if (won()) return true;
       if (this.recorder.spoiled) throw new TrialOver();
+    }
+    if (
+      this.setting.lock.info.blocking &&
+      !this.recorder.events.some(({ type }) => type === 'acquired' || type === 'fault')
+    ) {
+      const message = `the lock hung: acquire of a free lock did not return within ${formatDuration(this.timing.wedgeAfterMs)}`;
+      for (const { who } of living) this.record({ type: 'hung', who, message });
+      throw new TrialOver();
     }
     this.record({ type: 'gave-up' });
     return false;

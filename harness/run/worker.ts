@@ -73,6 +73,7 @@ export class Worker {
     let message: Message;
     try {
       message = JSON.parse(line);
+      if (typeof message.type !== 'string') throw new Error('not a message');
     } catch {
       // Something else wrote to the worker's pipe, so nothing more from it can be believed.
       this.process.signal('SIGKILL');

@@ -32,7 +32,9 @@ async function loadLibc(): Promise<Libc> {
 }
 
 function failure(call: string, errno: number): Error {
-  const named = Object.entries({ ENOTSUPP, EOPNOTSUPP, ...constants.errno }).find(([, number]) => number === errno);
+  const named = [...Object.entries({ ENOTSUPP, EOPNOTSUPP }), ...Object.entries(constants.errno)].find(
+    ([, number]) => number === errno,
+  );
   const message = `${call} failed with ${named?.[0] ?? 'an unknown error'} (errno ${errno})`;
   if ([ENOTSUPP, EOPNOTSUPP, ENOLCK, ENOSYS].includes(errno)) return unsupported(message);
   return Object.assign(new Error(message), { code: named?.[0] });
