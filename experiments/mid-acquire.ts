@@ -3,6 +3,7 @@ import type { Experiment, Survey } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/plan.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
+import { exposeCalls } from './support/program-calls.ts';
 import { castLeader } from './support/steady-state.ts';
 
 export default {
@@ -10,14 +11,20 @@ export default {
   description: 'A process gets kill -9 halfway through taking the lock, after each filesystem call in turn.',
 
   variants: (_: Setting, survey: Survey): Promise<CrashPoint[]> =>
-    findCrashPoints(survey, 'acquire', (trial, contender) => trial.lead(contender)),
+    findCrashPoints(survey, 'acquire', async (trial, contender) => {
+      await exposeCalls(trial, contender);
+      await trial.lead(contender);
+    }),
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
     if (!point.call) {
-      await trial.lead(await trial.startOne()); // a lock that throws or hangs is an error, not unsupported
+      const contender = await trial.startOne();
+      await exposeCalls(trial, contender);
+      await trial.lead(contender); // a lock that throws or hangs is an error, not unsupported
       giveUpWithoutPoint(trial, 'acquire', point);
     }
     const { leader: victim, watchers } = await castLeader(trial, true);
+    await exposeCalls(trial, victim);
     await crashAt(trial, victim, point.call, () => victim.call('attempt', {}));
     await trial.watch(watchers);
     await trial.awaitSuccessor(watchers);

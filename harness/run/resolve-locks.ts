@@ -1,11 +1,13 @@
 // From what the user typed after --locks to locks that are known to load.
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { UsageError } from '../support/errors.ts';
-import { normaliseName, splitList, unknownName } from '../support/names.ts';
+import { normaliseName, unknownName } from '../support/names.ts';
 import { describeLock, loadLock } from '../worker/load-lock.ts';
 import type { LockEntry, LockUnderTest } from './lock-under-test.ts';
 import { ADAPTED_PACKAGES, resolveAdapter } from './modules/adapters.ts';
+import { resolveCommand } from './modules/command.ts';
+import { COMMAND_PREFIX, splitLocks } from './modules/command-line.ts';
 import { inspectModule } from './modules/inspect.ts';
 import { findPackage } from './modules/packages.ts';
 import { looksLikePath, prepareUserFile, refusing } from './modules/user-file.ts';
@@ -28,6 +30,7 @@ async function resolveFile(spec: string): Promise<Resolved> {
 function resolveLock(spec: string, catalogue: readonly LockEntry[]): Promise<Resolved> {
   const entry = catalogue.find(({ name }) => name === normaliseName(spec));
   if (entry) return resolveBuiltIn(entry);
+  if (COMMAND_PREFIX.test(spec)) return resolveCommand(spec);
   if (looksLikePath(spec)) return resolveFile(spec);
   throw unknownName(
     'lock',
@@ -38,7 +41,9 @@ function resolveLock(spec: string, catalogue: readonly LockEntry[]): Promise<Res
 
 /** One lock can be spelt in several ways. */
 function isSame(a: Resolved, b: Resolved): boolean {
-  const [first, second] = [a, b].map(({ spec }) => (looksLikePath(spec) ? realpathSync(spec) : spec));
+  const [first, second] = [a, b].map(({ spec }) =>
+    looksLikePath(spec) && existsSync(spec) ? realpathSync(spec) : spec,
+  );
   return first === second;
 }
 
@@ -48,7 +53,7 @@ export async function resolveLocks(
   catalogue: readonly LockEntry[],
   options: Record<string, string>,
 ): Promise<LockUnderTest[]> {
-  const named = splitList(list, '--locks');
+  const named = splitLocks(list);
   const specs = named.flatMap((spec) => (normaliseName(spec) === 'all' ? catalogue.map(({ name }) => name) : [spec]));
   const locks: LockUnderTest[] = [];
   for (const spec of specs) {

@@ -26,19 +26,23 @@ const OWN_PATH = {
 let scratch: string | undefined;
 let written = 0;
 
-/** Saves a generated module until this process ends, and returns its path. */
-export function saveModule(name: string, text: string): string {
+function inScratch<T>(use: (folder: string) => T): T {
   try {
     if (!scratch) {
       scratch = realpathSync(mkdtempSync(join(tmpdir(), 'lockrace-modules-')));
       entrust(scratch);
     }
-    const path = join(scratch, `${++written}-${name}`);
-    writeFileSync(path, text);
-    return path;
+    return use(scratch);
   } catch (error) {
     throw new HarnessError(`cannot write in ${tmpdir()}: ${causeOf(error)}`);
   }
+}
+
+/** Saves a generated module until this process ends, and returns its path. */
+export function saveModule(name: string, text: string): string {
+  const path = inScratch((folder) => join(folder, `${++written}-${name}`));
+  inScratch(() => writeFileSync(path, text));
+  return path;
 }
 
 function keepInPlace(format: Format, packagesFrom: string | undefined): Plugin {
@@ -70,6 +74,10 @@ async function compileAs(format: Format, file: string, packagesFrom: string | un
     entryPoints: [file],
     bundle: true,
     write: false,
+    // So that a step can be traced to its line. The map's paths are relative to `outdir`.
+    sourcemap: 'inline',
+    sourcesContent: false,
+    outdir: inScratch((folder) => folder),
     format,
     platform: 'node',
     target: `node${process.versions.node}`,

@@ -1,0 +1,58 @@
+// Fail one of a contender's calls, each call in turn. The lock may report the error, but it must stay exclusive, and
+// others must be able to get it: at the latest once the victim has tried again and exited, as a real program would.
+import type { Contender } from '../harness/run/contender.ts';
+import type { Experiment, Survey } from '../harness/run/experiment.ts';
+import type { Setting } from '../harness/run/plan.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { type FailureCase, findCallFailures, hasHappened } from './support/call-failures.ts';
+import { castLeader } from './support/steady-state.ts';
+
+async function awaitRecovery(trial: Trial, victim: Contender, watchers: Contender[]): Promise<void> {
+  const recovered = (): boolean => watchers.some(({ hasHeld }) => hasHeld);
+  if (!(await trial.until(recovered, 2 * trial.timing.watchMs))) {
+    await trial.volley([victim]);
+    if (victim.holds) await trial.release(victim);
+    if (!(await trial.until(recovered, 2 * trial.timing.watchMs))) {
+      await trial.terminate(victim, { onHolder: false, startsGap: false });
+    }
+  }
+  await trial.awaitSuccessor(watchers);
+}
+
+export default {
+  name: 'errno',
+  description: 'Each filesystem call in turn fails with EIO, ESTALE or ENOSPC, or works but reports failure.',
+  hidesGap: true,
+
+  unsupported: ({ lock }: Setting): string | undefined =>
+    lock.external ? "another program's calls cannot be made to fail" : undefined,
+
+  variants: (_: Setting, survey: Survey): Promise<FailureCase[]> => findCallFailures(survey),
+
+  async run(trial: Trial, { name, failure, contended, trouble }: FailureCase): Promise<void> {
+    if (!failure) {
+      await trial.lead(await trial.startOne()); // a lock that throws or hangs is an error, not unsupported
+      if (trouble) trial.giveUp('inconclusive', `its calls could not be listed: ${trouble}`);
+      trial.giveUp('unsupported', 'the lock makes no call that can be intercepted');
+    }
+    const { leader: victim, watchers } = await castLeader(trial, true);
+    const holder = contended ? (watchers[0] as Contender) : victim;
+    if (contended) await trial.lead(holder);
+
+    victim.reusable = false;
+    trial.record({ type: 'fault', kind: 'errno', label: name, who: victim.who });
+    await trial.ask([victim], 'acquire', () => victim.call('task', { name: 'fail-call', input: failure }));
+    await trial.volley([victim]);
+    await trial.watch(watchers.filter((watcher) => watcher !== holder));
+    if (failure.call.phase !== 'release')
+      await trial.until(() => hasHappened(trial, 'fired'), trial.timing.wedgeAfterMs);
+    await trial.sleep(2 * trial.timing.watchMs); // everyone tries while the holder still holds
+
+    if (holder.holds) await trial.release(holder);
+    if (contended) {
+      holder.hasHeld = false;
+      await trial.watch([holder]);
+    }
+    await awaitRecovery(trial, victim, watchers);
+  },
+} satisfies Experiment<FailureCase>;
