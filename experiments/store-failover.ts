@@ -1,0 +1,78 @@
+// A replica of the lock's store falls behind, the lock is granted, and the store's primary gets kill -9. Once the store
+// serves again the others ask, while the first lease still runs. A store that decides by majority has a second case:
+// that majority is killed while the lock is free, and everyone asks until it is back.
+import type { Experiment, Variant } from '../harness/run/experiment.ts';
+import type { Setting } from '../harness/run/plan.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { now } from '../harness/support/clock.ts';
+import type { Cluster } from '../locks/support/contract.ts';
+import { storeFault, withCluster } from './support/cluster.ts';
+
+interface Failure extends Variant {
+  script(trial: Trial, cluster: Cluster): Promise<void>;
+}
+
+/** How long a store that must not grant is given to do so. */
+const TEMPTATION_MS = 1500;
+
+async function losePrimary(trial: Trial, cluster: Cluster): Promise<void> {
+  const { leaseMs, watchMs } = trial.timing;
+  const holder = await trial.startOne({ options: cluster.options });
+  // The lease outlasts the trial. A renewal that failed would only tell the holder, and hide the second grant.
+  await trial.ask([holder], 'a task', () => holder.call('task', { name: 'skip-renewals', input: {} }));
+  await cluster.holdBackReplica();
+  const leaseEnd = now() + leaseMs;
+  await trial.lead(holder);
+
+  trial.record({ type: 'outage' });
+  await storeFault(trial, 'store-kill', "kill -9 of the store's primary", () => cluster.killPrimary());
+  await cluster.recover();
+  trial.record({ type: 'outage-over' });
+
+  const others = await trial.start(trial.procs - 1, { options: cluster.options });
+  await trial.watch(others);
+  await trial.sleep(TEMPTATION_MS + watchMs);
+  // One more try, in case a stall kept every watcher from asking.
+  await trial.volley(others.slice(-1));
+  if (now() > leaseEnd) trial.giveUp('inconclusive', 'the lease did not outlast the failover; raise --lease');
+  // Its server is gone, so it has nowhere to release.
+  if (others.some(({ hasHeld }) => hasHeld)) return holder.discard();
+  await trial.release(holder);
+  await trial.awaitSuccessor(others);
+}
+
+async function loseMajority(trial: Trial, cluster: Cluster): Promise<void> {
+  const first = await trial.startOne({ options: cluster.options });
+  const others = await trial.start(trial.procs - 1, { options: cluster.options });
+  await Promise.all(others.map(({ starting }) => starting));
+  await trial.lead(first);
+  await trial.release(first);
+
+  trial.record({ type: 'outage' });
+  await storeFault(trial, 'store-kill', "kill -9 of the store's majority", async () => cluster.killMajority?.());
+  await trial.watch(others);
+  await trial.sleep(TEMPTATION_MS + trial.timing.watchMs);
+  await storeFault(trial, 'store-restart', 'its restart', () => cluster.recover());
+  trial.record({ type: 'outage-over' });
+  await trial.awaitSuccessor(others);
+}
+
+export default {
+  name: 'store-failover',
+  description: "The lock's store loses its primary right after a grant, or loses its majority.",
+  runsAlone: true,
+  hidesGap: true,
+  minLeaseMs: 30_000,
+
+  unsupported({ lock }: Setting): string | undefined {
+    if (!lock.service) return 'the lock has no store';
+    return lock.service.replicate ? undefined : 'it needs a replicated store that lockrace starts, and so may kill';
+  },
+
+  variants: ({ lock }: Setting): Failure[] => [
+    { name: 'primary killed', script: losePrimary },
+    ...(lock.service?.hasMajority ? [{ name: 'majority killed', script: loseMajority }] : []),
+  ],
+
+  run: (trial: Trial, { script }: Failure): Promise<void> => withCluster(trial, (cluster) => script(trial, cluster)),
+} satisfies Experiment<Failure>;
