@@ -49,6 +49,20 @@ export interface Host {
   modulePath(path: string): string;
 }
 
+/** A host that one trial has to itself, so that a fault of the whole host touches no other trial. */
+export interface SpareHost extends Host {
+  /** Drops every packet to and from it, and tells nobody. Resolves once the server is shown to be out of reach. */
+  cutOff(): Promise<void>;
+  /** Resolves once the server is shown to be in reach again. */
+  reconnect(): Promise<void>;
+  /** Ends all its processes, with no word to the server. */
+  powerOff(): Promise<void>;
+  /** Starts it again with empty caches. `identity` then has the same machine id and a new boot id. */
+  powerOn(): Promise<void>;
+  /** Reconnects or restarts it if need be, and lets the next trial have it. */
+  giveBack(): Promise<void>;
+}
+
 /** Recorded in the manifest. */
 export interface SiteFacts {
   /** The value of `--fs`. */
@@ -56,6 +70,8 @@ export interface SiteFacts {
   fsType: string;
   mountOptions: string;
   nfsVersion?: string;
+  /** As they were given to `mount`. `mountOptions` is what the kernel made of them. */
+  askedMountOptions?: string;
   kernel: string;
   /** What is not as real as it looks, in plain words. */
   simulated: string[];
@@ -83,6 +99,8 @@ export interface Site {
   failure?: Error;
   makeDir(name: string): Promise<void>;
   removeDir(name: string): Promise<void>;
+  /** One more host besides `hosts`, as soon as one is free. Only where hosts can be cut off and lost. */
+  borrowHost?(): Promise<SpareHost>;
   /** Throws if the site itself is why a lock failed, as when its disk is full. */
   checkHealth?(): Promise<void>;
   close(): Promise<void>;

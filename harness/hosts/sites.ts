@@ -7,10 +7,14 @@ import type { Pace, Site } from './host.ts';
 import { openLocalSite } from './local-site.ts';
 import { availableBytes, WORKER_BYTES } from './machine.ts';
 
+const FILESYSTEMS = ['local', 'nfs', 'nfs-reexport'];
+
 export const SITE_FLAGS = {
-  fs: { type: 'string', describe: 'Filesystems to run on: local', defaultDescription: 'local' },
+  fs: { type: 'string', describe: 'Filesystems: local, nfs, nfs-reexport; a list', defaultDescription: 'local' },
   dir: { type: 'string', describe: 'Where locks are raced, in a subfolder', defaultDescription: 'the temp folder' },
-  hosts: { type: 'string', describe: 'How many hosts share the filesystem', defaultDescription: '1' },
+  hosts: { type: 'string', describe: 'How many hosts share the filesystem', defaultDescription: '2 on NFS' },
+  'nfs-version': { type: 'string', describe: '3, 4.1 or 4.2', defaultDescription: '4.2' },
+  'mount-options': { type: 'string', describe: 'For NFS clients, or defaults', defaultDescription: 'actimeo=1' },
 } as const;
 
 export type SiteFlags = { [Flag in keyof typeof SITE_FLAGS]?: string };
@@ -36,9 +40,6 @@ export interface SitePlan {
 }
 
 function planLocal(flags: SiteFlags, { procs }: SiteNeeds): SitePlan {
-  if (flags.hosts !== undefined && parseInteger(flags.hosts, '--hosts', 1, 16) > 1) {
-    throw new UsageError('--fs local has one host, so --hosts must be 1');
-  }
   const [needed, available] = [procs * WORKER_BYTES, availableBytes()].map((bytes) => Math.round(bytes / 2 ** 20));
   if (Number(needed) > Number(available)) {
     throw new UsageError(`--procs ${procs} needs about ${needed} MB of memory, and ${available} MB is available`);
@@ -47,9 +48,35 @@ function planLocal(flags: SiteFlags, { procs }: SiteNeeds): SitePlan {
   return { fs: 'local', pace: site.pace, open: async (): Promise<Site> => site, discard: site.close };
 }
 
+/** A flag that no filesystem of the list would heed is refused, so that nobody reads results as if it had been. */
+function refuseUnused(flags: SiteFlags, names: readonly string[]): void {
+  if (flags.dir !== undefined && !names.includes('local')) {
+    throw new UsageError('--dir is for --fs local: the NFS guest has a disk of its own');
+  }
+  if (names.some((name) => name !== 'local')) return;
+  if (flags.hosts !== undefined && parseInteger(flags.hosts, '--hosts', 1, 16) > 1) {
+    throw new UsageError('--fs local has one host, so --hosts must be 1');
+  }
+  const unused = (['nfs-version', 'mount-options'] as const).find((flag) => flags[flag] !== undefined);
+  if (unused) throw new UsageError(`--${unused} needs --fs nfs or --fs nfs-reexport`);
+}
+
 /** Throws a UsageError for anything that can be known to be wrong before a trial runs. */
 export async function planSites(flags: SiteFlags, needs: SiteNeeds): Promise<SitePlan[]> {
-  const unknown = splitList(flags.fs ?? 'local', '--fs').find((name) => normaliseName(name) !== 'local');
-  if (unknown) throw unknownName('filesystem', unknown, ['local']);
-  return [planLocal(flags, needs)];
+  const typed = splitList(flags.fs ?? 'local', '--fs');
+  const unknown = typed.find((name) => !FILESYSTEMS.includes(normaliseName(name)));
+  if (unknown) throw unknownName('filesystem', unknown, FILESYSTEMS);
+  const names = [...new Set(typed.map(normaliseName))];
+  refuseUnused(flags, names);
+  const plans: SitePlan[] = [];
+  try {
+    for (const name of names) {
+      if (name === 'local') plans.push(planLocal(flags, needs));
+      else plans.push((await import('./nfs/plan.ts')).planNfs(name, flags, needs));
+    }
+  } catch (error) {
+    await Promise.all(plans.map((plan) => plan.discard()));
+    throw error;
+  }
+  return plans;
 }

@@ -1,0 +1,102 @@
+// A booted guest: an agent on each port that is asked for, and one account of how it broke, if it does.
+import type { Socket } from 'node:net';
+import { formatDuration } from '../../support/duration.ts';
+import { HarnessError, messageOf } from '../../support/errors.ts';
+import { compiled } from '../../support/package.ts';
+import { quoteCommand } from '../../support/shell.ts';
+import { settlesWithin } from '../../support/waiting.ts';
+import { childEnvironment } from '../reaper.ts';
+import { AGENT_FILE, Agent } from '../remote/agent.ts';
+import { Link } from '../remote/link.ts';
+import { guestScript } from './image.ts';
+import { type Qemu, type QemuOptions, startQemu } from './qemu.ts';
+
+/** Where agents and workers find the guest's busybox, the origin's disk and their client's mount. */
+export const PATHS = { tools: '/lockrace/tools', disk: '/lockrace/disk', mount: '/lockrace/nfs' };
+
+/** Hosts' pids lie this far apart. From one start they would coincide far more often than on real machines. */
+const PIDS_PER_HOST = 150_000;
+/** How long qemu gets to end by itself, so that its last words and its status are known. */
+const LAST_WORDS_MS = 1000;
+
+/** A command for an agent: one of the guest's scripts, run among the guest's own files. */
+export function scriptCommand(name: string, ...args: (string | number)[]): string[] {
+  const enter = [`${PATHS.tools}/nsenter`, '-m', '-t', '1', '/bin/env', '-i'];
+  return [...enter, '/bin/sh', `/host${guestScript(name)}`, ...args.map(String)];
+}
+
+/** Workers get the runner's environment, as they do on a local disk. */
+function environmentScript(): string {
+  return Object.entries(childEnvironment())
+    .filter(([name]) => /^[a-z_]\w*$/i.test(name))
+    .map(([name, value]) => `export ${name}=${quoteCommand([value ?? ''])}\n`)
+    .join('');
+}
+
+export class Guest {
+  /** Set as soon as it is known to be broken. Its message gains the console's tail in `explain`. */
+  failure: HarnessError | undefined;
+
+  private readonly qemu: Qemu;
+  private readonly patienceMs: number;
+  private readonly links: Link[] = [];
+  private explained: Promise<HarnessError> | undefined;
+
+  /** `patienceMs` is how long it may take to boot, to run a script, or to answer at all. */
+  constructor(options: QemuOptions, patienceMs: number) {
+    this.qemu = startQemu(options);
+    this.patienceMs = patienceMs;
+  }
+
+  /** Port 0 must come first: its agent belongs to no client, and the guest ends with it. */
+  async startAgent(port: number, tickMs: number): Promise<Agent> {
+    const socket = this.qemu.ports[port] as Socket;
+    const agent = ['sh', `/host${guestScript('agent')}`, String(port * PIDS_PER_HOST + 300)];
+    const start = quoteCommand(['unshare', '-m', '-p', '-f', ...agent, process.execPath, compiled(AGENT_FILE)]);
+    const prepare = [
+      `printf %s ${quoteCommand([environmentScript()])} >/environment`,
+      quoteCommand(['.', `/host${guestScript('prepare')}`]),
+    ];
+    // The port's shell reads one line, and a path or a variable may hold a line break.
+    const script = Buffer.from([...(port === 0 ? prepare : []), 'ulimit -n 65536', start].join('\n'));
+    socket.write(`eval "$(echo ${script.toString('base64')} | base64 -d)"\n`);
+
+    const link = new Link({ name: 'it', input: socket, output: socket, tickMs, silenceMs: this.patienceMs });
+    this.links.push(link);
+    void link.ended.then((loss) => this.explain(loss));
+    if (!(await settlesWithin(link.ready, this.patienceMs)))
+      link.drop(`no word for ${formatDuration(this.patienceMs)}`);
+    return new Agent(link, await link.ready, this.patienceMs);
+  }
+
+  /** Any failure of the harness's own work in the guest ends the guest, and is thrown with the console's tail. */
+  async guard<T>(work: Promise<T>): Promise<T> {
+    try {
+      return await work;
+    } catch (error) {
+      throw await this.explain(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.explained ??= Promise.resolve(new HarnessError('the NFS guest was shut down'));
+    for (const link of this.links) link.drop('the guest has ended');
+    await this.qemu.kill();
+  }
+
+  /** The first cause stands for all later ones. */
+  private explain(cause: unknown): Promise<HarnessError> {
+    if (this.explained) return this.explained;
+    const what = this.links[0]?.clock.roundTripMs === Number.POSITIVE_INFINITY ? 'did not boot' : 'failed';
+    const failure = new HarnessError(`the NFS guest ${what}: ${messageOf(cause)}`);
+    this.failure = failure;
+    this.explained = settlesWithin(this.qemu.ended, LAST_WORDS_MS).then(async (ended) => {
+      if (ended) failure.message = `the NFS guest ${what}: ${await this.qemu.ended}`;
+      await this.close();
+      const tail = this.qemu.consoleTail().replace(/^/gm, '  | ');
+      failure.message += this.qemu.consoleTail() ? `\nThe end of its console:\n${tail}` : '\nIts console is empty.';
+      return failure;
+    });
+    return this.explained;
+  }
+}

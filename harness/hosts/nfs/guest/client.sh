@@ -1,0 +1,51 @@
+# client.sh ACTION NAME NUMBER ...: one client machine. Its agent runs this, so it is in the client's pid namespace.
+set -e
+. "${0%/*}/network.sh"
+action=$1 name=$2 number=$3
+shift 3
+state=/state/$name
+on_lan() { nsenter -n/lan "$@"; }
+# reaches SERVER_NUMBER SECONDS
+reaches() { nsenter -n -t "$(cat "$state/pid")" ping -q -c 1 -W "$2" "10.0.0.$1" >/dev/null 2>&1; }
+
+case $action in
+boot) # SERVER_NUMBER VERSION OPTIONS MACHINE_ID BOOT_ID FOLDER. Prints the pid whose namespaces are the client.
+  unshare -m -n -u sh "$0" booting "$name" "$number" "$@"
+  cat "$state/pid"
+  grep ' /lockrace/nfs ' "/proc/$(cat "$state/pid")/mounts"
+  ;;
+booting)
+  join_network "$name" "$number"
+  if [ "$2" = 3 ]; then start_status_daemons </dev/null >/dev/console 2>&1; fi
+  mount_from "$1" "$2" "$3" /host/lockrace/nfs
+  echo "$4" >/run/machine-id
+  echo "$5" >/run/boot-id
+  mount --bind /run/machine-id /host/etc/machine-id
+  mount --bind /run/boot-id /host/proc/sys/kernel/random/boot_id
+  awk '$5 == "/host/lockrace/nfs" { print $3 }' /proc/self/mountinfo >"$state/device"
+  # Whoever enters this mount namespace finds the runner's files at the root.
+  cd /host
+  mount --move . /
+  mkfifo /run/up
+  chroot . /lockrace/tools/sh -c 'cd "$1"; echo $$ >&3; exec 3>&- /lockrace/tools/sleep 999d' - "$6" \
+    3>/run/up </dev/null >/dev/null 2>&1 &
+  cat /run/up >"$state/pid"
+  ;;
+cut) # SERVER_NUMBER. Packets vanish, and no side is told.
+  on_lan brctl delif lan "cable$number"
+  if reaches "$1" 1; then exit 1; fi
+  ;;
+heal) # SERVER_NUMBER
+  on_lan brctl addif lan "cable$number"
+  reaches "$1" 5 || reaches "$1" 20
+  ;;
+halt) # The cable goes first, so that no dying process can tell the server to free its locks.
+  on_lan /tools/ip link delete "cable$number"
+  # Fails the calls that wait for the server, which would keep their processes from dying.
+  echo 1 >"/sys/fs/nfs/$(cat "$state/device")/shutdown"
+  own=$(readlink "/proc/$(cat "$state/pid")/ns/net")
+  for process in /proc/[0-9]*; do
+    if [ "$(readlink "$process/ns/net")" = "$own" ]; then kill -9 "${process#/proc/}" 2>/dev/null || true; fi
+  done
+  ;;
+esac

@@ -1,0 +1,38 @@
+#!/bin/busybox sh
+# The guest's first process, and the only script inside the image. It mounts the runner's files under /host, and lets
+# the runner start one command on each virtio-serial port. The guest ends with the command on port 0.
+set -e
+/bin/busybox --install /bin
+export PATH=/tools:/bin
+mount -t proc proc /proc
+if grep -q lockrace.probe /proc/cmdline; then
+  echo 'lockrace: the trial boot worked'
+  poweroff -f
+fi
+mount -t sysfs sysfs /sys
+mount -t devtmpfs dev /dev
+for module in /modules/*; do
+  case $module in
+  *-brd.ko) insmod "$module" rd_nr=1 rd_size=1048576 ;;
+  *) insmod "$module" ;;
+  esac
+done
+rm -r /modules
+
+# What the guest writes stays in its own memory.
+mkdir -p /layers/runner /layers/own /host
+mount -t 9p -o ro,trans=virtio,version=9p2000.L,cache=loose,msize=512000 runner /layers/runner
+mount -t tmpfs own /layers/own
+mkdir /layers/own/upper /layers/own/work
+mount -t overlay -o lowerdir=/layers/runner,upperdir=/layers/own/upper,workdir=/layers/own/work host /host
+
+serve() {
+  exec <>"/dev/$1" >&0
+  read -r command
+  eval "$command"
+}
+for port in /sys/class/virtio-ports/*; do
+  if [ "$(cat "$port/name")" = port0 ]; then first=${port##*/}; else serve "${port##*/}" & fi
+done
+(serve "$first") || true
+poweroff -f
