@@ -84,8 +84,8 @@ export const handlers: Handlers = {
 
   async task({ name, input }) {
     const contender = joined();
-    // The bundler takes in every file that this can name.
-    const task: Task = (await import(`./tasks/${name}.js`)).default;
+    // The bundler takes in every file that this can name. It would not see through the compiled form of `import()`.
+    const task: Task = require(`./tasks/${name}.js`).default;
     return task(contender, input);
   },
 
