@@ -8,7 +8,7 @@ import { now } from '../support/clock.ts';
 import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
 import type { Host, Site } from './host.ts';
 import { launchLocal } from './local-process.ts';
-import { availableBytes, describeMount, readIdentity, WORKER_BYTES } from './machine.ts';
+import { availableBytes, describeMount, isFull, readIdentity, WORKER_BYTES } from './machine.ts';
 import { entrust } from './reaper.ts';
 
 const MAX_OVERLAPPING_WORKERS = 180;
@@ -61,10 +61,7 @@ export function openLocalSite(dir: string = tmpdir()): Site {
       await pMap(finished.splice(0), (one) => rm(join(scratch, one), REMOVAL).catch(() => {}), { concurrency: 2 });
     },
     async checkHealth(): Promise<void> {
-      const { blocks, bavail, files, ffree } = statfsSync(scratch);
-      if ((blocks > 0 && bavail === 0) || (files > 0 && ffree === 0)) {
-        throw new HarnessError(`cannot race in ${dir}: the disk is full`);
-      }
+      if (isFull(statfsSync(scratch))) throw new HarnessError(`cannot race in ${dir}: the disk is full`);
     },
     async close(): Promise<void> {
       rmSync(scratch, REMOVAL);

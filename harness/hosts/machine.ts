@@ -1,6 +1,6 @@
 // What can be read off the machine that this process runs on.
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, type StatsFs } from 'node:fs';
 import { freemem, hostname, totalmem } from 'node:os';
 import type { HostIdentity } from '../../locks/support/contract.ts';
 
@@ -28,6 +28,10 @@ export function describeMount(path: string): { fsType: string; mountOptions: str
     if (holdsPath && point.length >= best.point.length) best = { point, fsType, mountOptions };
   }
   return { fsType: best.fsType, mountOptions: best.mountOptions };
+}
+
+export function isFull({ blocks, bavail, files, ffree }: StatsFs): boolean {
+  return (blocks > 0 && bavail === 0) || (files > 0 && ffree === 0);
 }
 
 /** A warm worker's share of memory, with room to spare. */

@@ -1,11 +1,12 @@
 // What the agent does for the runner. None of it may block: a mount that hangs must not cut the runner off.
 import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, realpath, statfs, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Exit, WorkerProcess } from '../host.ts';
+import { describeMount, isFull } from '../machine.ts';
 import { attachWorker, signalGroup, WORKER_STDIO } from '../worker-pipes.ts';
-import type { CommandResult } from './wire.ts';
+import type { CommandResult, Survey } from './wire.ts';
 
 /** Node has four threads for file calls, and reading a serial port takes one of them. */
 const SPARE_THREADS = 2;
@@ -67,6 +68,11 @@ export async function makeDir(id: number, path: string): Promise<void> {
   } finally {
     threadsInUse--;
   }
+}
+
+export async function survey(path: string): Promise<Survey> {
+  const realPath = await realpath(path);
+  return { realPath, ...describeMount(realPath), isFull: isFull(await statfs(realPath)) };
 }
 
 export async function writeWithParents(path: string, base64: string): Promise<void> {

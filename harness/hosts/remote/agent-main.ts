@@ -1,12 +1,14 @@
 // The runner's stand-in on another kernel. It takes orders on standard input and answers on standard output, which may
 // be pipes or a serial port. When they end, so does everything that it started. It loads only Node built-ins.
-import { availableParallelism, release, type } from 'node:os';
+import { mkdtempSync } from 'node:fs';
+import { availableParallelism, release, tmpdir, type } from 'node:os';
+import { join } from 'node:path';
 import { now } from '../../support/clock.ts';
 import { causeOf, codeOf } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import { availableBytes, readIdentity } from '../machine.ts';
-import { killAll, launch, makeDir, run, signalCall, workers, writeWithParents } from './agent-calls.ts';
+import { killAll, launch, makeDir, run, signalCall, survey, workers, writeWithParents } from './agent-calls.ts';
 import {
   type AgentFacts,
   type Answer,
@@ -24,7 +26,7 @@ type Handlers = {
 const REAP_MS = 2000;
 const REMOVAL_MS = 30_000;
 
-const entrusted: string[] = [];
+const lastCommands: string[][][] = [];
 let unsent = '';
 let flushIsDue = false;
 let silentSeconds = 0;
@@ -44,16 +46,17 @@ function answer(message: Answer, urgent = true): void {
   setImmediate(flush);
 }
 
+async function runInTurn(commands: string[][], index: number): Promise<void> {
+  for (const command of commands) if ((await run(-1 - index, command)).code !== 0) return;
+}
+
 /** Says nothing more, so that the runner cannot mistake these deaths for faults that it caused. */
 async function end(): Promise<void> {
   if (ending) return;
   ending = true;
   killAll();
   await settlesWithin(Promise.all([...workers.values()].map(({ exited }) => exited)), REAP_MS);
-  await settlesWithin(
-    Promise.allSettled(entrusted.map((path, index) => run(-1 - index, ['rm', '-rf', '--', path]))),
-    REMOVAL_MS,
-  );
+  await settlesWithin(Promise.allSettled(lastCommands.map(runInTurn)), REMOVAL_MS);
   killAll();
   // `process.exit` would wait for threads that are stuck on a mount or on the port.
   process.kill(process.pid, 'SIGKILL');
@@ -64,7 +67,13 @@ const handlers: Handlers = {
   run: ({ command }, id) => run(id, command),
   makeDir: ({ path }, id) => makeDir(id, path),
   writeFile: ({ path, base64 }) => writeWithParents(path, base64),
-  entrust: ({ path }) => void entrusted.push(path),
+  makeTemp() {
+    const path = mkdtempSync(join(tmpdir(), 'lockrace-worker-'));
+    lastCommands.push([['rm', '-rf', '--', path]]);
+    return path;
+  },
+  survey: ({ path }) => survey(path),
+  atEnd: ({ commands }) => void lastCommands.push(commands),
   expectTicks({ withinMs }) {
     setInterval(() => ++silentSeconds * 1000 > withinMs && end(), 1000);
   },
@@ -90,15 +99,12 @@ function obey(order: Order): void {
 
 const facts: AgentFacts = {
   node: process.execPath,
-  script: __filename,
   identity: readIdentity(),
   kernel: `${type()} ${release()}`,
   cores: availableParallelism(),
   availableBytes: availableBytes(),
 };
 
-// An agent that was shipped for one run is told the folder that it came in.
-entrusted.push(...process.argv.slice(2));
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, end);
 process.on('uncaughtException', (error) => {
   console.error(error);

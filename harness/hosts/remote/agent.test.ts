@@ -71,11 +71,11 @@ test('a worker runs under its host’s wrapper, is held at its gate, let go and 
   expect(await worker.exited).toEqual({ signal: 'SIGKILL' });
 });
 
-test('when the stream ends, a stopped worker and an entrusted folder go, and the exit is lost', async () => {
-  const { child, agent, host, dir } = await connect();
+test('when the stream ends, a stopped worker and a temporary folder go, and the exit is lost', async () => {
+  const { child, agent, host } = await connect();
   const { worker, pid } = await seat(host);
   worker.process.signal('SIGSTOP');
-  await agent.entrust(dir);
+  const dir = await agent.makeTemp();
   child.stdin.end();
   expect(await worker.exited).toEqual({ lost: 'lost contact with the box: the connection closed' });
   expect([isRunning(pid), existsSync(dir)]).toEqual([false, false]);

@@ -4,7 +4,7 @@ import { HarnessError, oneLine } from '../../support/errors.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import type { Exit, Host, LaunchOptions, WorkerProcess } from '../host.ts';
 import { CallFailed, ContactLost, type Link } from './link.ts';
-import type { AgentFacts, CallArgs, CallName, CallResult, CommandResult } from './wire.ts';
+import type { AgentFacts, CallArgs, CallName, CallResult, CommandResult, Survey } from './wire.ts';
 
 /** The agent's one file, for `compiled`. */
 export const AGENT_FILE = 'harness/hosts/remote/agent-main.cjs';
@@ -62,9 +62,18 @@ export class Agent {
     await this.ask('writeFile', { path, base64: bytes.toString('base64') }, `writing ${path}`);
   }
 
-  /** Has the agent remove `path` when contact ends, however it ends. */
-  async entrust(path: string): Promise<void> {
-    await this.ask('entrust', { path }, 'answering');
+  /** A private folder, which the agent removes when contact ends. */
+  makeTemp(): Promise<string> {
+    return this.ask('makeTemp', {}, 'making a temporary folder');
+  }
+
+  survey(path: string): Promise<Survey> {
+    return this.ask('survey', { path }, `looking at ${path}`);
+  }
+
+  /** When contact ends, however it ends, the agent runs these in turn for as long as they succeed. */
+  async atEnd(commands: string[][]): Promise<void> {
+    await this.ask('atEnd', { commands }, 'answering');
   }
 
   /** Has the agent clean up and end if it hears nothing for this long: a cut network does not close a stream. */

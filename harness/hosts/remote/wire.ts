@@ -9,8 +9,6 @@ export const GREETING = 'lockrace-agent-1 ';
 export interface AgentFacts {
   /** The path of the Node that runs the agent. */
   node: string;
-  /** The path of the agent's own file. */
-  script: string;
   identity: HostIdentity;
   kernel: string;
   cores: number;
@@ -24,6 +22,14 @@ export interface CommandResult {
   stderr: string;
 }
 
+/** A folder, as the agent sees it. */
+export interface Survey {
+  realPath: string;
+  fsType: string;
+  mountOptions: string;
+  isFull: boolean;
+}
+
 /** What the agent can be asked. Each call gets one answer. */
 export interface Calls {
   /** Answers when the worker has exited. */
@@ -31,8 +37,11 @@ export interface Calls {
   run(args: { command: string[] }): CommandResult;
   makeDir(args: { path: string }): void;
   writeFile(args: { path: string; base64: string }): void;
-  /** The path is removed when the stream ends. */
-  entrust(args: { path: string }): void;
+  /** Makes a private folder in the temp folder, which is removed when the stream ends. Answers with its path. */
+  makeTemp(args: object): string;
+  survey(args: { path: string }): Survey;
+  /** When the stream ends, once the workers are dead, these run in turn for as long as they succeed. */
+  atEnd(args: { commands: string[][] }): void;
   /** The agent ends as if the stream had, should it hear nothing for this long. */
   expectTicks(args: { withinMs: number }): void;
 }
