@@ -1,0 +1,53 @@
+// Whether flock or fcntl excludes. The runner orders every step, so no clock and no luck is involved.
+import type { KernelLockFinding } from './findings.ts';
+import type { Prober } from './prober.ts';
+
+type Outcome = Omit<KernelLockFinding, 'name'>;
+
+class LockFailed extends Error {
+  result: 'unsupported' | 'error' = 'error';
+}
+
+/** Says whether it acquired. */
+async function drive(prober: Prober, command: 'attempt' | 'release'): Promise<boolean> {
+  const reports = await prober.drive(command);
+  for (const report of reports) {
+    if (report.type !== 'error') continue;
+    const result = report.code === 'ELOCKUNSUPPORTED' ? 'unsupported' : 'error';
+    throw Object.assign(new LockFailed(report.message), { result });
+  }
+  return reports.some(({ type }) => type === 'acquired');
+}
+
+/** Each holds in turn while all the others try. That each can hold shows that the refusals meant something. */
+async function takeTurns(probers: readonly Prober[]): Promise<Outcome> {
+  let outcome: Outcome = { result: 'excludes' };
+  for (const holder of probers) {
+    // Twice, as a server may learn of the last release a moment late.
+    if (!((await drive(holder, 'attempt')) || (await drive(holder, 'attempt')))) {
+      return { result: 'error', detail: `${holder.host.name} was refused the free lock` };
+    }
+    for (const other of probers) {
+      if (other === holder || !(await drive(other, 'attempt'))) continue;
+      if (other.host === holder.host)
+        return { result: 'no-exclusion', detail: `two processes on ${other.host.name} held it at once` };
+      if (!outcome.detail)
+        outcome = { result: 'one-host', detail: `${holder.host.name} and ${other.host.name} held it at once` };
+      await drive(other, 'release');
+    }
+    await drive(holder, 'release');
+  }
+  return outcome;
+}
+
+/** The probers have joined with the lock. */
+export async function checkKernelLock(name: string, probers: readonly Prober[]): Promise<KernelLockFinding> {
+  try {
+    return { name, ...(await takeTurns(probers)) };
+  } catch (error) {
+    if (error instanceof LockFailed) return { name, result: error.result, detail: error.message };
+    throw error;
+  } finally {
+    await Promise.all(probers.map((prober) => prober.drive('release')));
+  }
+}
