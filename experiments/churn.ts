@@ -13,12 +13,8 @@ export default {
   variants: (setting: Setting): Variant[] => [{ name: `retry every ${formatDuration(retryMs(setting))}` }],
 
   async run(trial: Trial): Promise<void> {
-    const { hosts, pace } = trial.setting.site;
-    // A lock that can be woken by the kernel may be; across hosts it would hear nothing.
-    const contenders = await startChurners(trial, trial.procs, {
-      options: { notify: trial.setting.lock.options.notify ?? String(hosts.length === 1) },
-    });
-    const churning = new Churning(trial, 2 * pace.leaseMs, 1);
+    const contenders = await startChurners(trial, trial.procs);
+    const churning = new Churning(trial, 2 * trial.setting.site.pace.leaseMs, 1);
     for (const contender of contenders) churning.add(contender);
     await churning.finish();
   },

@@ -11,10 +11,7 @@ export default {
   description: 'A process gets kill -9 halfway through taking the lock, after each filesystem call in turn.',
 
   variants: (_: Setting, survey: Survey): Promise<CrashPoint[]> =>
-    findCrashPoints(survey, 'acquire', async (trial, contender) => {
-      await exposeCalls(trial, contender);
-      await trial.lead(contender);
-    }),
+    findCrashPoints(survey, 'acquire', (trial, contender) => trial.lead(contender)),
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
     if (!point.call) {

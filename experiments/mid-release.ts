@@ -3,6 +3,7 @@ import type { Experiment, Survey } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/plan.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
+import { exposeCalls } from './support/program-calls.ts';
 import { castLeader } from './support/steady-state.ts';
 
 export default {
@@ -14,10 +15,13 @@ export default {
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
     if (!point.call) {
-      await trial.lead(await trial.startOne());
+      const contender = await trial.startOne();
+      await exposeCalls(trial, contender);
+      await trial.lead(contender);
       giveUpWithoutPoint(trial, 'release', point);
     }
     const { leader, watchers } = await castLeader(trial, true);
+    await exposeCalls(trial, leader);
     await trial.lead(leader);
     trial.record({ type: 'release-ordered', who: leader.who });
     await crashAt(trial, leader, point.call, () => leader.call('release', {}));

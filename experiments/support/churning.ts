@@ -47,7 +47,10 @@ export class Churning {
 }
 
 export async function startChurners(trial: Trial, count: number, options: StartOptions = {}): Promise<Contender[]> {
-  const contenders = await trial.start(count, { ...options, watchMs: retryMs(trial.setting) });
+  const { site, lock } = trial.setting;
+  // A lock that can be woken by the kernel may be; across hosts it would hear nothing.
+  const notify = lock.options.notify ?? String(site.hosts.length === 1);
+  const contenders = await trial.start(count, { ...options, watchMs: retryMs(trial.setting), options: { notify } });
   await Promise.all(contenders.map(({ starting }) => starting));
   return contenders;
 }

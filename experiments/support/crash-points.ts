@@ -4,6 +4,7 @@ import { judge } from '../../harness/judge/judge.ts';
 import type { Contender } from '../../harness/run/contender.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
 import type { Trial } from '../../harness/run/trial.ts';
+import { exposeCalls } from './program-calls.ts';
 
 /** Just after `call`. A lock with no points gets one variant without a call, which says why. */
 export interface CrashPoint extends Variant {
@@ -24,6 +25,7 @@ export async function findCrashPoints(
 ): Promise<CrashPoint[]> {
   const history = await survey(async (trial) => {
     const contender = await trial.startOne({ fresh: true });
+    await exposeCalls(trial, contender);
     trial.trace(contender);
     await perform(trial, contender);
   });

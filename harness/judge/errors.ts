@@ -48,6 +48,7 @@ export function findFailures({ events }: History): Failures {
       if (!isExpected(event, signalled.get(event.who), releasing.has(event.who)))
         failures.error ??= describeExit(event);
     } else if (event.type === 'error') {
+      if (event.phase === 'release') releasing.delete(event.who);
       const inOutage = outages.some(({ start, end }) => event.since <= end && latest(event) >= start);
       if (event.code === 'ELOCKUNSUPPORTED') failures.unsupported ??= event.message;
       else if (event.injected || inOutage) failures.expectedErrors++;

@@ -10,7 +10,7 @@ const RESERVE = '.reserve';
 const RESERVE_BYTES = 64 * 1024;
 
 /** Node's recursive mkdir never returns for some paths, such as those under /proc. */
-function makeFolder(path: string, mayExist: boolean): void {
+export function makeFolder(path: string, mayExist: boolean): void {
   try {
     mkdirSync(path);
   } catch (error) {

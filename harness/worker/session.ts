@@ -135,9 +135,14 @@ export class Session {
     const { lock, context } = this;
     this.enter('acquire');
     this.lostEarly = false;
-    const since = now();
+    let since = now();
     try {
       const hold = checkHold(await (lock.tryAcquire ?? lock.acquire)?.call(lock, context), !lock.tryAcquire);
+      // A lease counts from before the call, so after a long wait in a queue only a renewal shows what is left of it.
+      if (hold?.renew && lock.expires && !lock.tryAcquire && now() - since > context.leaseMs / 2) {
+        since = now();
+        if ((await hold.renew()) === false) this.lostEarly = true;
+      }
       if (hold && !this.lostEarly) return this.begin(hold, since);
     } catch (error) {
       // A waiting lock may answer the abort by throwing.

@@ -38,6 +38,7 @@ export default async function churn(
   let calls = 0;
   const untap = addTap({ after: (): void => void calls++ });
   let served: boolean;
+  let rounds = 0;
   do {
     served = await win(session, stopAt + patienceMs);
     const write = beginUpdate(session, true);
@@ -45,7 +46,7 @@ export default async function churn(
     write?.();
     await session.release();
     await rest(0);
-  } while (served && now() < stopAt);
+  } while (served && (++rounds < 2 || now() < stopAt)); // however slow the machine, the lock is taken again
   untap();
   session.report({ type: 'churned', calls });
   return served;

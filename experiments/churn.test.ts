@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { packageRoot } from '../harness/support/package.ts';
+import { distinct, run, writeLock } from '../harness/testing/cli.ts';
+
+const KERNEL = `import { createRequire } from 'node:module';
+const koffi = createRequire('${packageRoot}/')('koffi');
+const libc = koffi.load('libc.so.6');
+const flock = libc.func('int flock(int, int)');
+const lockf = libc.func('int lockf(int, int, long)');
+const until = async (condition) => { while (!condition()) await new Promise((go) => setTimeout(go, 1)); };`;
+
+test('queue has no overtakes, and every write of every hold is accounted for', async () => {
+  const { trials, summary } = await run('--exp churn --locks queue,mkdir --procs 4 --trials 2');
+  expect(distinct(trials, 'verdict')).toEqual(['ok']);
+  expect(summary[0]).toMatchObject({ lock: 'queue', overtakes: '0', lost_updates: '0', refused_writes: '0' });
+  for (const row of trials) {
+    expect(Number(row.acquisitions)).toBeGreaterThanOrEqual(4);
+    expect(row.accepted_writes).toBe(row.acquisitions);
+    expect(Number(row.calls_per_handover)).toBeGreaterThanOrEqual(5);
+    expect(Number(row.wait_p95_ms)).toBeGreaterThanOrEqual(Number(row.wait_p50_ms));
+  }
+});
+
+test('flock, then unlink at release, ends with two inodes locked', async () => {
+  // c1 opens the file while c0 holds it, and locks that inode once it is unlinked and a new one is locked too.
+  const lock = writeLock(
+    `async tryAcquire({ path, dir, id }) {
+      const first = turn++ === 0;
+      const late = id.startsWith('c1') && first;
+      if (late) await until(() => fs.existsSync(path));
+      const fd = fs.openSync(path, 'a');
+      if (late) { fs.writeFileSync(dir + '/opened', ''); await until(() => fs.existsSync(dir + '/again')); }
+      else if (first) await until(() => fs.existsSync(dir + '/opened'));
+      if (flock(fd, 6) !== 0) return fs.closeSync(fd), null;
+      // Each of these runs once the hold has been reported, and before it can be released.
+      if (late) process.nextTick(() => fs.writeFileSync(dir + '/both', ''));
+      else if (!first) process.nextTick(() => { fs.writeFileSync(dir + '/again', ''); while (!fs.existsSync(dir + '/both')); });
+      return { release() { fs.rmSync(path, { force: true }); fs.closeSync(fd); } };
+    }`,
+    `${KERNEL} let turn = 0;`,
+  );
+  const { trials } = await run(`--exp churn --procs 2 --trials 1 --wedge-after 20s --locks ${lock}`);
+  expect(trials[0].verdict).toBe('multi-leader');
+});
+
+test('an fcntl lock is dropped when its holder reads the file', async () => {
+  const lock = writeLock(
+    `async tryAcquire({ path }) {
+      const fd = fs.openSync(path, 'a');
+      await until(() => lockf(fd, 2, 0) === 0);
+      fs.readFileSync(path);
+      return { release: () => fs.closeSync(fd) };
+    }`,
+    KERNEL,
+  );
+  const { trials } = await run(`--exp race --procs 3 --trials 1 --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'multi-leader', max_leaders: '3' }]);
+});
+
+test('random kills and stops accuse no correct lock', async () => {
+  const { trials } = await run('--exp soak --locks mkdir,lease-fenced,queue,flock,fcntl --procs 4 --trials 1');
+  expect(trials.map((row) => [row.multi_leader, row.damaged, row.wedged, row.error].join())).toEqual(
+    Array(5).fill('false,false,false,false'),
+  );
+  expect(distinct(trials, 'fault_fired')).toEqual(['true']);
+});
+
+test('a lock that is never released wedges in churn', async () => {
+  const lock = writeLock('async tryAcquire({ path }) { return excl(path) && { release() {} } }');
+  const { trials } = await run(`--exp churn --procs 2 --trials 1 --wedge-after 200ms --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'wedged', acquisitions: '1' }]);
+});

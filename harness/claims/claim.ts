@@ -1,0 +1,101 @@
+// A claim from an article, and the ways in which measurements decide one.
+import type { History } from '../history/events.ts';
+import type { RunFlags } from '../jobs/run-flags.ts';
+import { isJudged } from '../judge/judge.ts';
+import type { TrialRow } from '../results/trial-row.ts';
+import type { Experiment } from '../run/experiment.ts';
+
+export const ARTICLES = {
+  lease: 'Coordination Part 2: Processes on One Machine',
+  model: 'NFS Shared Lock',
+  story: 'The Lock That Never Asks Anyone',
+  design: 'Distributed Lock: System Design',
+} as const;
+
+export interface Outcome {
+  our_figure: string;
+  verdict: 'reproduced' | 'refuted' | 'not-tested';
+}
+
+/** A row of claims.csv. */
+export interface ClaimRow extends Outcome {
+  article: string;
+  id: string;
+  /** In our words. */
+  claim: string;
+  article_figure?: string;
+  /** What was run, and whose implementation it was. */
+  method: string;
+}
+
+export const CLAIM_COLUMNS = ['article', 'id', 'claim', 'article_figure', 'our_figure', 'verdict', 'method'] as const;
+
+export interface Trials {
+  /** The trials with a verdict on the lock. */
+  judged: TrialRow[];
+  all: TrialRow[];
+  /** Why there is no judged trial, if there is none. */
+  why: string;
+}
+
+export interface RunExtras {
+  /** A script for this claim alone, to be named in `exp`. */
+  experiment?: Experiment;
+  onTrial?(row: TrialRow, history: History): void;
+}
+
+/** Runs trials into the subfolder `name`. A run that cannot start here gives no trials, and says why. */
+export type RunTrials = (name: string, flags: RunFlags, extras?: RunExtras) => Promise<Trials>;
+
+/** The default export of a file in studies/. */
+export type Study = (run: RunTrials) => AsyncGenerator<ClaimRow>;
+
+export function toTrials(all: TrialRow[], why = 'no trial ran'): Trials {
+  return { all, judged: all.filter(({ verdict }) => isJudged(verdict)), why: all[0]?.detail ?? why };
+}
+
+export function only(trials: Trials, wanted: Partial<TrialRow>): Trials {
+  const fits = (row: TrialRow): boolean =>
+    Object.entries(wanted).every(([key, value]) => row[key as keyof TrialRow] === value);
+  return toTrials(trials.all.filter(fits), trials.why);
+}
+
+export function notTested(why: string): Outcome {
+  return { our_figure: why, verdict: 'not-tested' };
+}
+
+/** No measurement, no verdict: `measure` is called only if every group has a judged trial. */
+export function decide(groups: readonly Trials[], measure: () => [holds: boolean, figure: string]): Outcome {
+  const empty = groups.find(({ judged }) => judged.length === 0);
+  if (empty) return notTested(empty.why);
+  const [holds, figure] = measure();
+  return { our_figure: figure, verdict: holds ? 'reproduced' : 'refuted' };
+}
+
+/** For a claim that `what` happens in some, every or no trial. */
+export function happens(
+  when: 'sometimes' | 'always' | 'never',
+  what: string,
+  trials: Trials,
+  shows: (row: TrialRow) => unknown,
+): Outcome {
+  const count = trials.judged.filter(shows).length;
+  const figure = `${what} in ${count} of ${trials.judged.length} trials`;
+  // Not having seen a thing does not show that it cannot happen.
+  if (when === 'sometimes' && count === 0 && trials.judged.length > 0) return notTested(figure);
+  return decide([trials], () => [
+    { sometimes: true, always: count === trials.judged.length, never: count === 0 }[when],
+    figure,
+  ]);
+}
+
+export function sortedValues({ judged }: Trials, column: 'gap_ms' | 'calls_per_handover'): number[] {
+  return judged.flatMap((row) => row[column] ?? []).sort((a, b) => a - b);
+}
+
+export function total(
+  { judged }: Trials,
+  column: 'overtakes' | 'acquisitions' | 'refused_writes' | 'lost_updates',
+): number {
+  return judged.reduce((sum, row) => sum + (row[column] ?? 0), 0);
+}

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { lockrace, readCsv, run } from '../testing/cli.ts';
+import { happens, toTrials } from './claim.ts';
+
+test('claims are decided by runs that are kept beside them', async () => {
+  const { out, exitCode, stdout, manifest } = await run('claims --only host-identity');
+  expect(Object.fromEntries(readCsv(out, 'claims.csv').map((row) => [row.id, row.verdict]))).toEqual({
+    'same-host-recovery': 'reproduced',
+    'mutual-exclusion': 'reproduced',
+    'other-host-waits': 'reproduced',
+    'cloned-machine-id': 'reproduced',
+    'model-states': 'reproduced',
+    'crash-recoverable': 'not-tested',
+    'work-progresses': 'not-tested',
+  });
+  expect(readCsv(out, 'other-host/trials.csv')).toHaveLength(12);
+  expect([exitCode, manifest().kind, stdout]).toEqual([0, 'claims', expect.stringContaining('44 states')]);
+});
+
+test('a verdict needs evidence', () => {
+  const verdictOf = (when, ...verdicts) =>
+    happens(when, 'it', toTrials(verdicts.map((verdict) => ({ verdict }))), (row) => row.verdict === 'wedged').verdict;
+  expect([verdictOf('never', 'ok'), verdictOf('never', 'ok', 'wedged')]).toEqual(['reproduced', 'refuted']);
+  expect([verdictOf('always', 'wedged'), verdictOf('always', 'ok', 'wedged')]).toEqual(['reproduced', 'refuted']);
+  expect([verdictOf('never'), verdictOf('never', 'error'), verdictOf('sometimes', 'ok')]).toEqual(
+    Array(3).fill('not-tested'),
+  );
+});
+
+test('a mistyped study is refused', async () => {
+  expect(await lockrace('claims --only gap')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('did you mean "gaps"'),
+  });
+});
