@@ -8,6 +8,9 @@ export function hideSecrets(text: string): string {
 }
 
 export function hideSecretOptions(options: Record<string, string>): Record<string, string> {
-  const hide = (key: string, value: string): string => hideSecrets(`${key}=${value}`).slice(key.length + 1);
+  const hide = (key: string, value: string): string => {
+    const label = `${/\w*$/.exec(key)?.[0]}=`;
+    return hideSecrets(label + value).slice(label.length);
+  };
   return Object.fromEntries(Object.entries(options).map(([key, value]) => [key, hide(key, value)]));
 }

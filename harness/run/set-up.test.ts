@@ -1,0 +1,92 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { Site } from '../hosts/host.ts';
+import { lockrace, MAIN, readCsv, run, writeLock, writeTemp } from '../testing/cli.ts';
+import { lacksStores, processesIn, STORES, sharedTempDir } from '../testing/stores.ts';
+import { findOutOfReach, type ReadyLock } from './set-up.ts';
+
+const PATIENTLY = { timeout: 120_000 };
+const RACE = '--exp race --procs 2 --trials 1 --lease 5s';
+
+test("a user's lock is set up once, and each contender connects before it tries", async () => {
+  const log = writeTemp('log', '');
+  const lock = writeLock(
+    `async setUp() { note('up'); return { options: { word: 'hi' }, version: '9', close: async () => note('down') }; },
+    async connect({ options }) { note(options.word); },
+    async tryAcquire({ path }) { note('try'); return excl(path); }`,
+    `const note = (word) => fs.appendFileSync('${log}', word + ' ');`,
+  );
+  const { trials, manifest } = await run(`${RACE} --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'ok' }]);
+  expect(readFileSync(log, 'utf8')).toBe('up hi hi try try down ');
+  expect(manifest().locks).toEqual([expect.objectContaining({ version: '9', options: {} })]);
+});
+
+test('a server that fails to start is named with its last words', async () => {
+  const lock = writeLock(`async tryAcquire() {}, setUp: (lab) =>
+    lab.launch('sh', ['-c', 'echo no room >&2'], { dir: lab.makeDir(), ready: /never/ }).started`);
+  const { exitCode, stderr } = await run(`${RACE} --locks ${lock}`);
+  expect([exitCode, stderr]).toEqual([3, 'lockrace: sh failed: no room']);
+});
+
+test('a missing server is unsupported, with the command that installs it', async () => {
+  const { exitCode, trials } = await run(`${RACE} --locks redis,etcd`, [], { env: { PATH: sharedTempDir() } });
+  expect(exitCode).toBe(0);
+  expect(trials).toMatchObject([
+    { verdict: 'unsupported', detail: expect.stringContaining('apt-get install redis-server') },
+    { verdict: 'unsupported', detail: expect.stringContaining('apt-get install etcd-server') },
+  ]);
+});
+
+test('without the clients, their locks are listed and unsupported', async () => {
+  const hooks = writeTemp(
+    'hooks.mjs',
+    `export const resolve = (name, context, next) => next(/^(pg|ioredis)$/.test(name) ? name + '-absent' : name, context);`,
+  );
+  const register = writeTemp('register.mjs', `(await import('node:module')).register('file://${hooks}');`);
+  const options = { env: { NODE_OPTIONS: `--import ${register}` } };
+  expect(await lockrace('list', options)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('redlock') });
+  expect((await run(`${RACE} --locks redis,postgres`, [], options)).trials).toMatchObject([
+    { verdict: 'unsupported', detail: expect.stringContaining('npm install ioredis') },
+    { verdict: 'unsupported', detail: expect.stringContaining('npm install pg') },
+  ]);
+});
+
+test('a server on loopback is out of reach of another kernel, and only of that', () => {
+  const reach = (onLoopback: boolean, shared: boolean) =>
+    findOutOfReach({ service: { onLoopback } } as ReadyLock, { hosts: [{ name: 'b', clock: { shared } }] } as Site);
+  expect([reach(true, false), reach(true, true), reach(false, false)]).toEqual([
+    expect.stringContaining('the host b cannot reach'),
+    undefined,
+    undefined,
+  ]);
+});
+
+describe.skipIf(lacksStores())('throwaway servers', () => {
+  test.each(['SIGINT', 'SIGKILL'] as const)('do not outlive a runner that gets %s', async (signal) => {
+    const [temp, out] = [sharedTempDir(), sharedTempDir()];
+    const args = `--exp race --procs 2 --trials 1000000 --locks ${STORES} --out ${out}`;
+    const runner = lockrace(args, { env: { TMPDIR: temp } });
+    await expect.poll(() => readdirSync(out), PATIENTLY).toContain('manifest.json');
+    expect(processesIn(temp).length).toBeGreaterThanOrEqual(1 + 5 + 1 + 3);
+    runner.kill(signal);
+    await runner;
+    await expect.poll(() => [...processesIn(temp), ...readdirSync(temp)], PATIENTLY).toEqual([]);
+  });
+
+  // Root's checkout or Node may be closed to others. Anyone else is an ordinary user in every test.
+  const nobody = { uid: 65534, gid: 65534, cwd: '/' };
+  const canDropRoot = process.getuid?.() === 0 && spawnSync(process.execPath, [MAIN, '--version'], nobody).status === 0;
+  test.runIf(canDropRoot)('work for an ordinary user', async () => {
+    const temp = sharedTempDir();
+    const out = join(temp, 'run');
+    const { stderr } = await lockrace(`${RACE} --locks ${STORES} --out ${out}`, { ...nobody, env: { TMPDIR: temp } });
+    expect(
+      readCsv(out, 'trials.csv').map((row) => row.verdict),
+      String(stderr),
+    ).toEqual(Array(4).fill('ok'));
+    expect([processesIn(temp), readdirSync(temp)]).toEqual([[], ['run']]);
+  });
+});

@@ -1,0 +1,47 @@
+// Real stores for tests.
+import { chmodSync, readdirSync, readlinkSync } from 'node:fs';
+import { onTestFinished } from 'vitest';
+import type { Lock } from '../../locks/support/contract.ts';
+import { ServerLab } from '../hosts/servers.ts';
+import { isRunning, tempDir } from './cli.ts';
+import { lacks, works } from './requires.ts';
+
+export const STORES = 'redis,redlock,postgres,etcd';
+
+export function lacksStores(): boolean {
+  const postgres = works('postgres', '--version') || works('sh', '-c', 'ls /usr/lib/postgresql/*/bin/postgres');
+  const present = postgres && works('redis-server', '--version') && works('etcd', '--version');
+  return lacks('redis-server, postgresql and etcd-server', present);
+}
+
+/** Closed when the test ends. */
+export function testLab(): ServerLab {
+  const lab = new ServerLab({}, 2, new AbortController().signal);
+  onTestFinished(() => lab.close());
+  return lab;
+}
+
+/** The URLs of servers that stand in for a user's own. */
+export async function startStore(lock: Lock): Promise<string[]> {
+  const service = await lock.setUp?.(testLab());
+  return JSON.parse(service?.options?.['store-addresses'] ?? '');
+}
+
+/** A temp folder that every user can use, as /tmp is. */
+export function sharedTempDir(): string {
+  const dir = tempDir();
+  chmodSync(dir, 0o1777);
+  return dir;
+}
+
+/** The processes that work in `dir` or below it. */
+export function processesIn(dir: string): number[] {
+  const worksThere = (pid: number): boolean => {
+    try {
+      return readlinkSync(`/proc/${pid}/cwd`).startsWith(`${dir}/`);
+    } catch {
+      return false;
+    }
+  };
+  return readdirSync('/proc').map(Number).filter(worksThere).filter(isRunning);
+}
