@@ -9,6 +9,24 @@ test('the model has 44 states: 16 with no lock, 12 live and 16 stale', () => {
   expect([count('none'), count('live'), count('stale')]).toEqual([16, 12, 16]);
 });
 
+const ACTIONS = { joined: 'spawn', acquired: 'acquire', releasing: 'release', fault: 'crash' };
+
+/**
+ * The model recovers in one step. mkdir first clears the dead entry and then competes for a free lock, which a process
+ * of the other host may win. So clearing is, in the model, a hold of no length by a process that then starts again.
+ */
+function toSteps(events, slotOf) {
+  const steps = [];
+  for (const { type, who, phase, name, path, result } of events) {
+    if (ACTIONS[type]) steps.push([ACTIONS[type], slotOf[who]]);
+    if (`${phase} ${name} ${path} ${result}` !== 'acquire rmdir lock/* ok') continue;
+    // The winner's report can arrive before that of the call which let it win.
+    const at = steps.length - Number(steps.at(-1)[0] === 'acquire');
+    steps.splice(at, 0, ...['acquire', 'release', 'spawn'].map((action) => [action, slotOf[who]]));
+  }
+  return steps;
+}
+
 /** Three slots on two hosts start, race, release and crash at random. Returns each history as the model's steps. */
 async function wander(machineIds) {
   const slotsOf = new Map();
@@ -25,6 +43,7 @@ async function wander(machineIds) {
         if (!slots[slot]) {
           slots[slot] = await trial.startOne({ identity: { machineId: machineIds[host], bootId: host } });
           slotOf.push(slot);
+          trial.trace(slots[slot]);
         } else if (!slots[slot].holds) await trial.volley(slots.filter((one) => one && !one.holds));
         else {
           if (trial.random() < 0.5) await trial.kill(slots[slot]);
@@ -35,16 +54,12 @@ async function wander(machineIds) {
     },
   };
   const paths = [];
-  const actions = { joined: 'spawn', acquired: 'acquire', releasing: 'release', fault: 'crash' };
   await runJob(
     { exp: 'wander', locks: 'mkdir', procs: '3', trials: '6', seed: '1', out: tempDir() },
     { ...catalogue, experiments: [{ name: 'wander', load: async () => experiment }] },
     {
       signal: new AbortController().signal,
-      onTrial: (_, { events }) =>
-        paths.push(
-          events.filter(({ type }) => actions[type]).map(({ type, who }) => [actions[type], slotsOf.get(events)[who]]),
-        ),
+      onTrial: (_, { events }) => paths.push(toSteps(events, slotsOf.get(events))),
     },
   );
   return paths;
