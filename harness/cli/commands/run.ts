@@ -1,6 +1,7 @@
 import { RUN_FLAGS } from '../../jobs/run-flags.ts';
 import { type RunOutcome, runJob } from '../../jobs/run-job.ts';
 import { formatDuration } from '../../support/duration.ts';
+import { quoteCommand } from '../../support/shell.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatComparison } from '../comparison.ts';
 import { Progress } from '../progress.ts';
@@ -20,6 +21,13 @@ function describeSetting({ cells, manifest }: RunOutcome): string {
   return `${procs} processes on ${where}, lease ${lease}, seed ${manifest.seed}`;
 }
 
+/** As it must be typed where this run was started: a checkout has no `lockrace` on its path. */
+function reportCommand(folder: string): string {
+  const { npm_lifecycle_event: script, npm_command: npm } = process.env;
+  const program = script === 'exp' ? ['npm', 'run', 'exp', '--'] : npm === 'exec' ? ['npx', 'lockrace'] : ['lockrace'];
+  return quoteCommand([...program, 'report', folder.startsWith('-') ? `./${folder}` : folder]);
+}
+
 function printOutcome(outcome: RunOutcome): void {
   const { manifest, folder, cells } = outcome;
   if (cells.length > 0) console.log(`\n${describeSetting(outcome)}\n${formatComparison(outcome)}\n`);
@@ -27,6 +35,7 @@ function printOutcome(outcome: RunOutcome): void {
     console.log(`PARTIAL: stopped after ${manifest.finishedTrials ?? 0} of ${manifest.plannedTrials} trials.`);
   }
   console.log(`Saved in ${folder}: summary.csv, trials.csv, manifest.json and histories/`);
+  if (cells.length > 0) console.log(`For charts, timelines and tables: ${reportCommand(folder)}`);
 }
 
 export default {

@@ -1,0 +1,113 @@
+// Failover gaps, kill -9 beside SIGTERM. A wedged trial has no gap, so it is drawn at the deadline that it missed.
+import { formatDuration } from '../../support/duration.ts';
+import { percentile } from '../../support/numbers.ts';
+import { describeSetting, distinct, type Group, groupBy, SETTING, settingLabeller, tallyOf } from '../groups.ts';
+import { countOutcomes, OUTCOMES } from '../outcomes.ts';
+import { COLOUR } from '../palette.ts';
+import type { Study } from '../study.ts';
+import { countOf, formatNumber } from '../text.ts';
+import { type Chart, colourBy, type Datum, FULL_WIDTH, marginText, type Spec } from './chart.ts';
+
+const SIGNALS = new Map([
+  ['kill', 'kill -9'],
+  ['term', 'SIGTERM'],
+]);
+const MAX_DOTS = 100;
+/** A log scale has no zero. */
+const LEAST_MS = 0.01;
+
+/** Evenly spaced ranks, the least and the greatest among them. */
+function thin(sorted: readonly number[]): readonly number[] {
+  if (sorted.length <= MAX_DOTS) return sorted;
+  return Array.from({ length: MAX_DOTS }, (_, index) => percentile(sorted, index / (MAX_DOTS - 1)) ?? 0);
+}
+
+function measureGaps(group: Group, row: string): Datum[] {
+  const tally = tallyOf(group);
+  const gaps = tally.sortedGaps();
+  const median = percentile(gaps, 0.5);
+  const { lock, experiment, procs, lease_ms, wedge_after_ms } = group[0];
+  const { wedged } = tally.counts;
+  const shared = { row, lock, signal: SIGNALS.get(experiment), procs, lease_ms };
+  const notes = [
+    ...(median === undefined ? [] : [`${formatDuration(median)}, n = ${formatNumber(gaps.length)}`]),
+    ...(wedged > 0 ? [`${formatNumber(wedged)} of ${formatNumber(tally.judged)} wedged`] : []),
+  ];
+  const note = notes.join('; ') || OUTCOMES[countOutcomes(tally)[0].verdict].word;
+  const point = (kind: string, ms: number, trials: number): Datum => ({
+    ...shared,
+    kind,
+    ms: Math.max(ms, LEAST_MS),
+    trials,
+  });
+  return [
+    ...thin(gaps).map((ms) => ({ ...point('gap', ms, 1), trials: undefined })),
+    ...(median === undefined ? [] : [point('median', median, gaps.length)]),
+    ...(wedged > 0 ? [point('wedged', wedge_after_ms, wedged)] : []),
+    { ...shared, kind: wedged > 0 ? 'wedged note' : 'note', note },
+  ];
+}
+
+function only(kind: string, layer: Spec): Spec {
+  return { transform: [{ filter: { field: 'kind', equal: kind } }], ...layer };
+}
+
+function chartPlace(trials: Group, name: string): Chart {
+  const label = settingLabeller(trials);
+  const groups = groupBy(trials, ...SETTING, 'experiment');
+  const data = groups.flatMap((group) => measureGaps(group, [group[0].lock, ...label(group[0])].join(', ')));
+  const rows = distinct(data, 'row');
+  const signals = [...SIGNALS.values()].filter((signal) => data.some((datum) => datum.signal === signal));
+  const times = data.flatMap(({ ms }) => (typeof ms === 'number' ? [ms] : []));
+  const domain = [Math.min(...times) / 1.5, Math.max(...times) * 1.5];
+  const steps = Math.max(...times) / Math.min(...times) > 300 ? [1] : [1, 3];
+  const values = [0.01, 0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => steps.map((step) => step * power));
+  const labelExpr = "datum.value < 1000 ? format(datum.value, '~g') + ' ms' : datum.value / 1000 + ' s'";
+  const x = {
+    field: 'ms',
+    type: 'quantitative',
+    title: 'time from the signal to the next leader (log scale)',
+    scale: { type: 'log', domain, nice: false },
+    axis: { values, labelExpr, labelOverlap: false },
+  };
+  const note = marginText('note');
+  const layer = [
+    only('gap', {
+      mark: { type: 'circle', size: 42, opacity: 0.5 },
+      encoding: { x, color: colourBy('signal', signals) },
+    }),
+    only('median', { mark: { type: 'tick', size: 13, thickness: 2, color: COLOUR.ink, opacity: 1 }, encoding: { x } }),
+    only('wedged', {
+      mark: { type: 'text', text: '✕', fontSize: 15, fontWeight: 'bold', color: COLOUR.alarm },
+      encoding: { x },
+    }),
+    only('note', note),
+    only('wedged note', { ...note, mark: { ...(note.mark as Spec), color: COLOUR.alarm, fontWeight: 'bold' } }),
+  ];
+  const scale = { domain: rows, paddingInner: 0.25, paddingOuter: 0.12 };
+  const encoding = {
+    y: { field: 'row', type: 'nominal', title: null, scale, axis: { grid: true, tickBand: 'extent' } },
+    yOffset: { field: 'signal', type: 'nominal', scale: { domain: signals } },
+  };
+  const thinned = groups.some((group) => tallyOf(group).sortedGaps().length > MAX_DOTS);
+  const subtitle = [
+    `${countOf(trials.length, 'trial')}: ${describeSetting(trials, true)}.`,
+    thinned ? `Dots are up to ${MAX_DOTS} evenly ranked trials of a row;` : 'A dot is a trial;',
+    'the bar and the figure are the median.',
+    trials.some(({ wedged }) => wedged) ? 'A cross marks wedged trials, at the deadline by which nobody had taken over.' : '',
+  ];
+  return {
+    name,
+    title: `Failover gap after ${signals.join(' and ')}, on ${trials[0].place}`,
+    subtitle: subtitle.join(' ').trim(),
+    data,
+    spec: { ...FULL_WIDTH, height: rows.length * (10 + 15 * signals.length), encoding, layer },
+  };
+}
+
+export function chartGaps({ trials }: Study): Chart[] {
+  const signalled = trials.filter(({ experiment }) => SIGNALS.has(experiment));
+  return groupBy(signalled, 'place')
+    .filter((group) => group.some(({ gap_ms, verdict }) => gap_ms !== undefined || verdict === 'wedged'))
+    .map((group) => chartPlace(group, `gaps-${group[0].place}`));
+}

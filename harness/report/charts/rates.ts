@@ -1,0 +1,131 @@
+// How often there were two leaders: lock by lock, and against the number of processes.
+import { toSummaryRow } from '../../results/summary-row.ts';
+import { formatDuration } from '../../support/duration.ts';
+import { describeSize, distinct, type Group, groupBy, SETTING, settingLabeller, tallyOf } from '../groups.ts';
+import { countOutcomes, OUTCOMES } from '../outcomes.ts';
+import { COLOUR } from '../palette.ts';
+import type { Study } from '../study.ts';
+import { describeRange, formatNumber } from '../text.ts';
+import { type Chart, colourBy, type Datum, FULL_WIDTH, marginText, SHAPES } from './chart.ts';
+
+const RATE = { type: 'quantitative', scale: { domain: [0, 1] }, axis: { format: '%', tickCount: 5 } };
+const INTERVALS = 'Lines are exact 95% intervals over judged trials.';
+
+function measureRate(group: Group): Datum {
+  const tally = tallyOf(group);
+  const { lock, place, procs, lease_ms } = group[0];
+  const { judged_trials, multi_leader_trials, multi_leader_rate, ci_low, ci_high } = toSummaryRow(tally, false);
+  const share = `${formatNumber(multi_leader_trials)} of ${formatNumber(judged_trials)}`;
+  // A lock that nobody could take has no second leader either, which is no credit to it.
+  const wedged = tally.counts.wedged > 0 ? `, ${formatNumber(tally.counts.wedged)} wedged` : '';
+  const note = judged_trials > 0 ? `${share}${wedged}` : OUTCOMES[countOutcomes(tally)[0].verdict].word;
+  return {
+    lock,
+    fs: place,
+    procs,
+    lease_ms,
+    judged_trials,
+    multi_leader_trials,
+    multi_leader_rate,
+    ci_low,
+    ci_high,
+    note,
+  };
+}
+
+/** The experiments in which anyone had two leaders. With none, one still shows how much the trials rule out. */
+export function pickTelling(groups: Group[]): Group[] {
+  const judged = groups.filter((group) => tallyOf(group).judged > 0);
+  const found = judged.filter((group) => group.some((row) => row.multi_leader || row.experiment === 'race'));
+  return found.length > 0 ? found : judged.slice(0, 1);
+}
+
+export function byExperiment({ trials, experiments }: Study): Group[] {
+  const order = distinct(experiments, 'name');
+  return groupBy(trials, 'experiment').sort(([a], [b]) => order.indexOf(a.experiment) - order.indexOf(b.experiment));
+}
+
+export function chartRates(study: Study): Chart[] {
+  return pickTelling(byExperiment(study)).map((trials) => {
+    const { experiment } = trials[0];
+    const label = settingLabeller(trials);
+    const places = distinct(trials, 'place');
+    const data = groupBy(trials, ...SETTING).map((group) => ({
+      row: [group[0].lock, ...label(group[0])].join(', '),
+      ...measureRate(group),
+    }));
+    const rows = distinct(data, 'row');
+    const color = colourBy('fs', places);
+    const x = { ...RATE, title: 'trials with two or more leaders' };
+    const layer = [
+      {
+        mark: { type: 'rule', strokeWidth: 2 },
+        encoding: { x: { ...x, field: 'ci_low' }, x2: { field: 'ci_high' }, color },
+      },
+      {
+        mark: { type: 'point', filled: true, size: 70, opacity: 1 },
+        encoding: {
+          x: { ...x, field: 'multi_leader_rate' },
+          color,
+          shape: { ...color, scale: { domain: places, range: SHAPES } },
+        },
+      },
+      marginText('note'),
+    ];
+    const scale = { domain: rows, paddingInner: 0.25, paddingOuter: 0.1 };
+    const encoding = {
+      y: { field: 'row', type: 'nominal', title: null, scale, axis: { grid: places.length > 1, tickBand: 'extent' } },
+      yOffset: { field: 'fs', type: 'nominal', scale: { domain: places } },
+    };
+    const about = study.experiments.find(({ name }) => name === experiment)?.description;
+    return {
+      name: `two-leaders-${experiment}`,
+      title: `How often two processes led at once in ${experiment}`,
+      subtitle: `${about} ${describeSize(trials)} ${INTERVALS}`.trim(),
+      data,
+      spec: { ...FULL_WIDTH, height: rows.length * (10 + 14 * places.length), encoding, layer },
+    };
+  });
+}
+
+export function chartProcs(study: Study): Chart[] {
+  const swept = byExperiment(study)
+    .map((trials) => groupBy(trials, 'lock', 'place', 'lease_ms').filter((one) => distinct(one, 'procs').length > 1))
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.flat() as Group);
+  return pickTelling(swept).map((trials) => {
+    const byLease = groupBy(trials, 'lock', 'place').some((group) => distinct(group, 'lease_ms').length > 1);
+    const data = groupBy(trials, ...SETTING).map((group) => ({
+      series: `${group[0].place}${byLease ? `, lease ${formatDuration(group[0].lease_ms)}` : ''}`,
+      ...measureRate(group),
+    }));
+    const locks = distinct(trials, 'lock');
+    const columns = Math.min(locks.length, locks.length === 4 ? 2 : 3);
+    const counts = distinct(trials, 'procs').sort((a, b) => a - b);
+    const sizes = groupBy(trials, ...SETTING).map((group) => tallyOf(group).judged);
+    const y = { ...RATE, title: 'two or more leaders' };
+    const color = colourBy('series', distinct(data, 'series'));
+    const axis = { values: counts, grid: false, labelOverlap: 'greedy', labelSeparation: 4, format: 'd' };
+    const x = { field: 'procs', type: 'quantitative', title: 'processes (log scale)', axis };
+    const line = { y: { ...y, field: 'multi_leader_rate' } };
+    const panel = {
+      width: (620 - 24 * (columns - 1)) / columns,
+      height: columns === 1 ? 260 : 150,
+      view: { stroke: COLOUR.rule },
+      encoding: { x: { ...x, scale: { type: 'log', nice: false, padding: 14 } }, color },
+      layer: [
+        { mark: { type: 'rule', opacity: 0.6 }, encoding: { y: { ...y, field: 'ci_low' }, y2: { field: 'ci_high' } } },
+        { mark: 'line', encoding: line },
+        { mark: { type: 'point', filled: true, size: 50, opacity: 1 }, encoding: line },
+      ],
+    };
+    const facet = { field: 'lock', type: 'nominal', title: null, sort: { op: 'min', field: 'order' } };
+    return {
+      name: `processes-${trials[0].experiment}`,
+      title: `Two leaders in ${trials[0].experiment}, by the number of processes`,
+      subtitle: `${describeSize(trials)} Judged trials a point: ${describeRange(sizes)}. Upright lines are exact 95% intervals.`,
+      data: data.map((datum, order) => ({ ...datum, order })),
+      spec: { facet, columns, spacing: 24, spec: panel },
+    };
+  });
+}

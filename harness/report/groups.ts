@@ -1,0 +1,66 @@
+// Cuts a study's trials into the groups that tables and charts show.
+import { Tally } from '../results/tally.ts';
+import type { TrialRow } from '../results/trial-row.ts';
+import { formatDuration } from '../support/duration.ts';
+import { countOf, listWords } from './text.ts';
+
+export interface Trial extends TrialRow {
+  /** The folder that holds its history. */
+  dir: string;
+  /** Its filesystem, with its folder's name if other folders ran there and must not be added to it. */
+  place: string;
+  /** Its timeline as JSON, unless its cell has more trials than a page could hold. */
+  timeline?: string;
+}
+
+export type Group<Item = Trial> = [Item, ...Item[]];
+
+/** In order of first appearance. */
+export function groupBy<Item>(items: readonly Item[], ...keys: (keyof Item)[]): Group<Item>[] {
+  const groups = new Map<string, Group<Item>>();
+  for (const item of items) {
+    const key = JSON.stringify(keys.map((name) => item[name]));
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+export function distinct<Item, Key extends keyof Item>(items: readonly Item[], key: Key): Item[Key][] {
+  return [...new Set(items.map((item) => item[key]))];
+}
+
+export function tallyOf(trials: Group): Tally {
+  const tally = new Tally(trials[0]);
+  for (const trial of trials) tally.add(trial);
+  return tally;
+}
+
+/** Trials that differ in any of these are never one sample. */
+export const SETTING = ['lock', 'place', 'procs', 'lease_ms'] as const;
+
+/** The words that tell a trial's setting from the others of its lock and place. */
+export function settingLabeller(trials: readonly Trial[]): (trial: Trial) => string[] {
+  const settings = groupBy(trials, ...SETTING).map(([first]) => first);
+  return (trial: Trial): string[] => {
+    const peers = settings.filter(({ lock, place }) => lock === trial.lock && place === trial.place);
+    return [
+      ...(distinct(peers, 'procs').length > 1 ? [`${trial.procs} procs`] : []),
+      ...(distinct(peers, 'lease_ms').length > 1 ? [formatDuration(trial.lease_ms)] : []),
+    ];
+  };
+}
+
+/** Such as "30 processes on local". */
+export function describeSetting(trials: readonly Trial[], withLease = false): string {
+  return groupBy(trials, 'place')
+    .map((group) => {
+      const sorted = (key: 'procs' | 'lease_ms'): number[] => distinct(group, key).sort((a, b) => a - b);
+      const lease = withLease ? `, lease ${listWords(sorted('lease_ms').map(formatDuration))}` : '';
+      return `${listWords(sorted('procs').map(String))} processes on ${group[0].place}${lease}`;
+    })
+    .join('; ');
+}
+
+export function describeSize(trials: readonly Trial[]): string {
+  return `${countOf(trials.length, 'trial')}: ${describeSetting(trials)}.`;
+}

@@ -1,0 +1,56 @@
+// Locks against experiments. A cell adds up all of an experiment's cases, process counts and leases.
+import type { Tally } from '../results/tally.ts';
+import { formatDuration } from '../support/duration.ts';
+import { percentile } from '../support/numbers.ts';
+import { distinct, type Group, groupBy, tallyOf } from './groups.ts';
+import { type Count, countOutcomes } from './outcomes.ts';
+import type { Study } from './study.ts';
+
+export interface Cell {
+  /** Its number in the matrix. */
+  id: number;
+  trials: Group;
+  tally: Tally;
+  outcomes: [Count, ...Count[]];
+  /** The median, or the range of the medians of several settings. */
+  gap?: string;
+}
+
+export interface MatrixRow {
+  lock: string;
+  place: string;
+  /** One for each experiment, undefined if it was not run. */
+  cells: (Cell | undefined)[];
+}
+
+export interface Matrix {
+  experiments: Study['experiments'];
+  rows: MatrixRow[];
+  cells: Cell[];
+  showsPlaces: boolean;
+}
+
+function describeGap(trials: Group): string | undefined {
+  const medians = groupBy(trials, 'procs', 'lease_ms')
+    .flatMap((group) => percentile(tallyOf(group).sortedGaps(), 0.5) ?? [])
+    .sort((a, b) => a - b)
+    .map(formatDuration);
+  return medians[0] === medians.at(-1) ? medians[0] : `${medians[0]} to ${medians.at(-1)}`;
+}
+
+export function buildMatrix({ trials, experiments }: Study): Matrix {
+  const cells: Cell[] = [];
+  const rows = groupBy(trials, 'lock', 'place').map((ofRow): MatrixRow => {
+    const groups = groupBy(ofRow, 'experiment');
+    const toCell = ({ name, hidesGap }: Study['experiments'][number]): Cell | undefined => {
+      const group = groups.find(([first]) => first.experiment === name);
+      if (!group) return undefined;
+      const tally = tallyOf(group);
+      const gap = hidesGap ? undefined : describeGap(group);
+      cells.push({ id: cells.length, trials: group, tally, outcomes: countOutcomes(tally), gap });
+      return cells.at(-1);
+    };
+    return { lock: ofRow[0].lock, place: ofRow[0].place, cells: experiments.map(toCell) };
+  });
+  return { experiments, rows, cells, showsPlaces: distinct(rows, 'place').length > 1 };
+}

@@ -1,0 +1,55 @@
+// The searches of `lockrace explore`: their table, and a diagram of each trace.
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { readTrace, type Trace } from '../explore/trace.ts';
+import { UsageError } from '../support/errors.ts';
+import { quoteCommand } from '../support/shell.ts';
+import type { Block } from './blocks.ts';
+import { drawSequence, formatMermaid } from './drawings/sequence.ts';
+import { readTable } from './saved-tables.ts';
+import { countOf } from './text.ts';
+
+const SHOWN = ['lock', 'fs', 'procs', 'crashes', 'pauses', 'verdict', 'schedules', 'seconds', 'steps'] as const;
+
+export type Search = Record<(typeof SHOWN)[number] | 'trace', string> & { found?: Trace };
+
+const FINDINGS: Record<Trace['verdict'], string> = {
+  'multi-leader': 'two leaders',
+  damaged: 'damaged data',
+  wedged: 'a wedge',
+  error: 'an error',
+};
+
+const KEY = `A search chooses the order of the processes' calls. "exhausted" means that no schedule within its bounds
+failed. "budget" means that time ran out first, which is not a pass.`.replace('\n', ' ');
+
+export function readSearches(file: string): Search[] {
+  return readTable(file, [...SHOWN, 'trace']).map((row) => {
+    if (isAbsolute(row.trace) || row.trace.split(/[\\/]/).includes('..')) {
+      throw new UsageError(`${file} is damaged: the trace ${row.trace} is outside its folder`);
+    }
+    return { ...row, found: row.trace ? readTrace(join(dirname(file), row.trace)) : undefined };
+  });
+}
+
+function describeTrace({ trace: path, found: trace }: Search): Block[] {
+  if (!trace) return [];
+  const title = `${trace.lock.name}: ${FINDINGS[trace.verdict]} in ${countOf(trace.steps.length, 'step')}`;
+  const mermaid = formatMermaid(trace);
+  const name = `sequence-${basename(path, '.json')}`;
+  return [
+    { type: 'figure', figure: { name, title, svg: drawSequence(trace, title), sources: { mmd: mermaid } } },
+    { type: 'code', language: 'mermaid', text: mermaid, folded: 'As Mermaid text' },
+    { type: 'paragraph', text: "In the search's folder, this replays it:" },
+    { type: 'code', language: 'sh', text: quoteCommand(['lockrace', 'replay', path]) },
+  ];
+}
+
+export function describeSearches(searches: readonly Search[]): Block[] {
+  if (searches.length === 0) return [];
+  const rows = searches.map((search) => SHOWN.map((column) => search[column]));
+  return [
+    { type: 'paragraph', text: KEY },
+    { type: 'table', head: [...SHOWN], rows, verdictColumn: SHOWN.indexOf('verdict') },
+    ...searches.flatMap(describeTrace),
+  ];
+}

@@ -1,0 +1,96 @@
+// Everything that one report is about, read from its folders.
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, join, resolve, sep } from 'node:path';
+import type { Manifest } from '../results/manifest.ts';
+import { readManifest, readTrials } from '../results/read-folder.ts';
+import { traceTimeline } from './drawings/timeline-data.ts';
+import { distinct, type Trial } from './groups.ts';
+import { assignPlaces, type Folder } from './places.ts';
+import { CLAIM_COLUMNS, type Claim, readTable } from './saved-tables.ts';
+import { readSearches, type Search } from './searches.ts';
+
+export interface Study {
+  folders: Folder[];
+  /** By lock, then place, then process count and lease, whatever order they ran in. */
+  trials: Trial[];
+  locks: Manifest['locks'];
+  /** Those that have trials. */
+  experiments: Manifest['experiments'];
+  claims: Claim[];
+  searches: Search[];
+}
+
+/** A page has no room for more timelines than this, so a longer run's are not kept in memory. */
+const MAX_TIMELINES_OF_A_KIND = 10_000;
+
+/** The shortest ends of the paths that tell them apart. */
+function nameFolders(dirs: readonly string[]): string[] {
+  for (let depth = 1; ; depth++) {
+    const names = dirs.map((dir) => resolve(dir).split(sep).slice(-depth).join('/') || basename(dir));
+    if (new Set(names).size === names.length) return names;
+  }
+}
+
+function loadTrials(dir: string, manifest: Manifest): Trial[] {
+  const seen = new Map<string, number>();
+  return Array.from(readTrials(dir, manifest), ({ row, history, judgement }) => {
+    const kind = JSON.stringify([row.experiment, row.lock, row.fs, row.verdict]);
+    const count = seen.get(kind) ?? 0;
+    seen.set(kind, count + 1);
+    const timeline = count < MAX_TIMELINES_OF_A_KIND ? JSON.stringify(traceTimeline(history, judgement)) : undefined;
+    return { ...row, dir, place: row.fs, timeline };
+  });
+}
+
+function firstOfEachName<Item extends { name: string }>(items: readonly Item[]): Item[] {
+  return items.filter((item, index) => items.findIndex(({ name }) => name === item.name) === index);
+}
+
+function sortTrials(trials: Trial[], locks: readonly string[]): Trial[] {
+  const places = distinct(trials, 'place');
+  return trials.sort(
+    (a, b) =>
+      locks.indexOf(a.lock) - locks.indexOf(b.lock) ||
+      places.indexOf(a.place) - places.indexOf(b.place) ||
+      a.procs - b.procs ||
+      a.lease_ms - b.lease_ms ||
+      a.trial - b.trial,
+  );
+}
+
+/** The trials of claims and searches are set up for one question each, so they stay out of the comparison. */
+function isRace({ kind }: Manifest): boolean {
+  return kind !== 'claims' && kind !== 'explore';
+}
+
+/** A folder's own table, which only a run that stopped early may lack. */
+function tablesOf(folders: readonly Folder[], kind: string): string[] {
+  return folders
+    .filter(({ manifest }) => manifest.kind === kind)
+    .filter(({ dir, manifest }) => manifest.status === 'complete' || existsSync(join(dir, `${kind}.csv`)))
+    .map(({ dir }) => join(dir, `${kind}.csv`));
+}
+
+export function loadStudy(given: readonly string[]): Study {
+  const found = given.map((dir) => ({ dir, manifest: readManifest(dir), real: realpathSync(dir) }));
+  const unique = found.filter(({ real }, index) => found.findIndex((other) => other.real === real) === index);
+  const names = nameFolders(distinct(unique, 'dir'));
+  const folders = unique.map(({ dir, manifest }, index): Folder => {
+    return { dir, name: names[index] ?? dir, manifest, trials: isRace(manifest) ? loadTrials(dir, manifest) : [] };
+  });
+  assignPlaces(folders);
+
+  const trials = folders.flatMap((folder) => folder.trials);
+  const races = distinct(folders, 'manifest').filter(isRace);
+  const locks = firstOfEachName(races.flatMap((manifest) => manifest.locks));
+  const ran = distinct(trials, 'experiment');
+  const planned = races.flatMap((manifest) => manifest.experiments).filter(({ name }) => ran.includes(name));
+  return {
+    folders,
+    trials: sortTrials(trials, distinct(locks, 'name')),
+    locks,
+    experiments: firstOfEachName([...planned, ...ran.map((name) => ({ name, description: '' }))]),
+    claims: tablesOf(folders, 'claims').flatMap((file) => readTable(file, CLAIM_COLUMNS)),
+    searches: tablesOf(folders, 'explore').flatMap(readSearches),
+  };
+}
