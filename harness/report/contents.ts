@@ -70,7 +70,9 @@ function listLeaderCounts(study: Study): Block[] {
       const name = [group[0].lock, ...(showsPlaces ? [group[0].place] : []), ...label(group[0])].join(', ');
       const counts = group
         .slice(0, MAX_LEADER_COUNTS)
-        .map(({ verdict, max_leaders, wedged }) => (isJudged(verdict) ? `${max_leaders ?? 0}${wedged ? 'w' : ''}` : '-'));
+        .map(({ verdict, max_leaders, wedged }) =>
+          isJudged(verdict) ? `${max_leaders ?? 0}${wedged ? 'w' : ''}` : '-',
+        );
       const rest = group.length - counts.length;
       return { name: printable(name), counts: `${counts.join(' ')}${rest > 0 ? ` and ${rest} more` : ''}` };
     });

@@ -94,7 +94,9 @@ function chartPlace(trials: Group, name: string): Chart {
     `${countOf(trials.length, 'trial')}: ${describeSetting(trials, true)}.`,
     thinned ? `Dots are up to ${MAX_DOTS} evenly ranked trials of a row;` : 'A dot is a trial;',
     'the bar and the figure are the median.',
-    trials.some(({ wedged }) => wedged) ? 'A cross marks wedged trials, at the deadline by which nobody had taken over.' : '',
+    trials.some(({ wedged }) => wedged)
+      ? 'A cross marks wedged trials, at the deadline by which nobody had taken over.'
+      : '',
   ];
   return {
     name,

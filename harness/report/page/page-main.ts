@@ -43,7 +43,7 @@ function formatTrials(id: number, { cases, trials, total }: CellData): Markup {
   };
   const groups = cases.map((name, group) => {
     const links = trials.flatMap((trial, index) => (trial[0] === group ? [formatLink(trial, index)] : []));
-    return markup`${cases.length > 1 && markup`<h4>${name}</h4>`}<div class="trials">${links}</div>`;
+    return markup`<div>${cases.length > 1 && markup`<h4>${name}</h4>`}<div class="trials">${links}</div></div>`;
   });
   const cut =
     trials.length < total &&

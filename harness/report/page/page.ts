@@ -49,7 +49,7 @@ function formatMatrix({ experiments, rows, cells, showsPlaces }: Matrix): Markup
   );
   return markup`<div class="scroll${experiments.length > 8 && ' wide'}" tabindex="0" role="region" aria-label="Locks against experiments">
 <table class="matrix"><thead><tr><th scope="col">lock</th>${head}</tr></thead><tbody>${body}</tbody></table></div>
-<p class="note">Choose a cell to see its trials. <span class="narrow">The table and the charts scroll sideways.</span>
+<p class="note">Choose a cell to see its trials. <span class="narrow">Tap a chart to enlarge it.</span>
 <noscript>That needs JavaScript.</noscript></p><ul class="key">${key}</ul>`;
 }
 

@@ -1,0 +1,31 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readIdentity } from '../../hosts/machine.ts';
+import { lockrace, readCsv, run, tempDir, writeLock } from '../../testing/cli.ts';
+import { publish } from './publish.ts';
+
+test('the reference keeps tables and charts, and no path or identifier', async () => {
+  const leaky = writeLock(
+    'async tryAcquire(c) { throw new Error([c.path, c.host.machineId, c.host.bootId].join(" ")); }',
+  );
+  const { out, trials } = await run(`--exp race --locks ${leaky},o-excl --trials 2 --procs 2`);
+  const { machineId, bootId } = readIdentity();
+  expect(trials[0].detail).toContain(machineId);
+  await lockrace(['report', out]);
+  const target = join(tempDir(), 'reference');
+  mkdirSync(join(target, 'stale'), { recursive: true });
+  publish(out, [out], target);
+
+  const files = readdirSync(target, { recursive: true, encoding: 'utf8' }).filter((name) => name.includes('.'));
+  expect(files).toEqual(expect.arrayContaining(['report.md', 'charts/matrix.svg', 'run/manifest.json']));
+  expect(files.filter((name) => /\.(png|html|jsonl)$/.test(name))).toEqual([]);
+  expect(existsSync(join(target, 'stale'))).toBe(false);
+  const all = files.map((name) => readFileSync(join(target, name), 'utf8')).join();
+  for (const secret of [`${tmpdir()}/`, machineId, bootId]) expect(all).not.toContain(secret);
+  expect(readCsv(target, 'run/trials.csv').map(({ verdict }) => verdict)).toEqual(trials.map(({ verdict }) => verdict));
+  const images = [...readFileSync(join(target, 'report.md'), 'utf8').matchAll(/\]\((.+)\)$/gm)].map(([, path]) => path);
+  expect(images.length).toBeGreaterThan(1);
+  expect(files).toEqual(expect.arrayContaining(images));
+});
