@@ -1,7 +1,5 @@
 // From folders to report.html, report.md and charts/. Nothing is written until all of it has been made.
 import type { Block, Figure } from './blocks.ts';
-import { renderPng } from './charts/render.ts';
-import { composeBlocks, titleOf } from './contents.ts';
 import { formatMarkdown } from './markdown.ts';
 import { describePartial } from './methods.ts';
 import { formatPage } from './page/page.ts';
@@ -39,6 +37,9 @@ export async function writeReport(
   { out, trials = [], signal }: ReportOptions,
 ): Promise<ReportOutcome> {
   const study = loadStudy(dirs);
+  // Vega takes a second to load, which bad input need not wait for.
+  const { composeBlocks, titleOf } = await import('./contents.ts');
+  const { renderPng } = await import('./charts/render.ts');
   const blocks = await composeBlocks(study, trials);
   const figures = nameFigures(blocks);
   const files = new Map<string, string | Uint8Array>();

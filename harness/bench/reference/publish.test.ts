@@ -7,12 +7,11 @@ import { lockrace, readCsv, run, tempDir, writeLock } from '../../testing/cli.ts
 import { publish } from './publish.ts';
 
 test('the reference keeps tables and charts, and no path or identifier', async () => {
-  const leaky = writeLock(
-    'async tryAcquire(c) { throw new Error([c.path, c.host.machineId, c.host.bootId].join(" ")); }',
-  );
-  const { out, trials } = await run(`--exp race --locks ${leaky},o-excl --trials 2 --procs 2`);
   const { machineId, bootId } = readIdentity();
-  expect(trials[0].detail).toContain(machineId);
+  const description = `Made in ${tempDir()} on ${machineId}, ${bootId}`;
+  const leaky = writeLock(`description: '${description}', tryAcquire: async ({ path }) => excl(path)`);
+  const { out, trials, manifest } = await run(`--exp race --locks ${leaky} --trials 2 --procs 2`);
+  expect(manifest().locks[0].description).toBe(description);
   await lockrace(['report', out]);
   const target = join(tempDir(), 'reference');
   mkdirSync(join(target, 'stale'), { recursive: true });

@@ -14,7 +14,7 @@ export default {
   flags: FLAGS,
 
   async run({ flags, operands, signal }: Invocation<typeof FLAGS>): Promise<number> {
-    // Vega takes long to load, and `lockrace --help` loads every command.
+    // `lockrace --help` loads every command, and should stay quick.
     const { writeReport } = await import('../../report/report.ts');
     const out = flags.out ?? operands[0] ?? '.';
     const { figures, warnings } = await writeReport(operands, { out, trials: flags.trial, signal });

@@ -109,7 +109,7 @@ export function chartProcs(study: Study): Chart[] {
     const x = { field: 'procs', type: 'quantitative', title: 'processes (log scale)', axis };
     const line = { y: { ...y, field: 'multi_leader_rate' } };
     const panel = {
-      width: (620 - 24 * (columns - 1)) / columns,
+      width: (604 - 24 * (columns - 1)) / columns,
       height: columns === 1 ? 260 : 150,
       view: { stroke: COLOUR.rule },
       encoding: { x: { ...x, scale: { type: 'log', nice: false, padding: 14 } }, color },
