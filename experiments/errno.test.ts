@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { distinct, run, writeLock } from '../harness/testing/cli.ts';
+import { outcomes } from '../harness/testing/examples.ts';
+
+const errno = (lock, trials) => run(`--exp errno --procs 2 --wedge-after 500ms --trials ${trials} --locks ${lock}`);
+
+test('mkdir reports each failure, and stays exclusive and recoverable', async () => {
+  const { trials, stdout } = await errno('mkdir', 37);
+  expect([distinct(trials, 'verdict'), distinct(trials, 'fault_fired')]).toEqual([['ok'], ['true']]);
+  expect(stdout).not.toContain('covers them all');
+  const errors = (variant) => trials.find((row) => variant.test(row.variant)).expected_errors;
+  expect([errors(/^acquire .* rename .*, EIO/), errors(/^acquire .* rename .*, done but ENOENT/)]).toEqual(['1', '0']);
+});
+
+test('a bare mkdir wedges just where a failure leaves its directory behind', async () => {
+  const lock = writeLock(`async tryAcquire({ path }) {
+    try { await fs.promises.mkdir(path) } catch (e) { if (e.code === 'EEXIST') return null; throw e }
+    return { release: () => fs.promises.rmdir(path) };
+  }`);
+  expect(outcomes((await errno(lock, 10)).trials, 'variant')).toEqual([
+    'acquire call 1: mkdir lock, EIO ok',
+    'acquire call 1: mkdir lock, ENOSPC ok',
+    'acquire call 1: mkdir lock, ESTALE ok',
+    'acquire call 1: mkdir lock, done but EEXIST wedged',
+    'contended acquire call 1: mkdir lock, EIO ok',
+    'contended acquire call 1: mkdir lock, ENOSPC ok',
+    'contended acquire call 1: mkdir lock, ESTALE ok',
+    'release call 1: rmdir lock, EIO wedged',
+    'release call 1: rmdir lock, ESTALE wedged',
+    'release call 1: rmdir lock, done but ENOENT ok',
+  ]);
+});
+
+test('a lock that takes any failure to look for "absent" gets two leaders', async () => {
+  const lock = writeLock(`async tryAcquire({ path }) {
+    if (fs.existsSync(path)) return null;
+    fs.mkdirSync(path, { recursive: true });
+    return { release() { try { fs.rmdirSync(path) } catch {} } };
+  }`);
+  const { trials } = await errno(lock, 4);
+  expect(outcomes(trials, 'variant')).toContain('contended acquire call 1: access lock, EIO multi-leader');
+});
+
+test('a failure that is never reached is no pass', async () => {
+  const once = writeLock(`async tryAcquire({ path }) {
+    if (!fs.existsSync(import.meta.filename + '.seen')) { fs.writeFileSync(import.meta.filename + '.seen', ''); fs.existsSync(path); }
+    return excl(path);
+  }`);
+  expect((await errno(once, 1)).trials).toMatchObject([{ verdict: 'inconclusive', fault_fired: 'false' }]);
+});

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { chanceOfExcess } from '../results/difference.ts';
+import { lockrace, run, tempDir, writeLock } from '../testing/cli.ts';
+
+const race = async (lock, trials = 6, more = '--exp race') =>
+  (await run(`${more} --trials ${trials} --procs 2 --locks ${lock}`)).out;
+const compare = (before, after, ...flags) => lockrace(['compare', before, after, ...flags]);
+const alwaysGrants = () => writeLock('async tryAcquire() { return { release() {} } }');
+
+test('a fix, a regression and a flaw that stays', async () => {
+  const [broken, fixed] = [await race(alwaysGrants()), await race('o-excl')];
+  expect(await compare(broken, fixed, '--check')).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/race +│ multi-leader 6\/6 +│ ok 6\/6 +│ FIXED: multi-leader/),
+  });
+  expect(await compare(fixed, broken, '--check')).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('NEW: multi-leader'),
+  });
+  expect((await compare(fixed, broken)).exitCode).toBe(0);
+  expect((await compare(broken, broken, '--check')).stdout).toContain('still: multi-leader');
+});
+
+test('too few trials, errors and a missing experiment are never a fix', async () => {
+  const broken = await race(alwaysGrants(), 1);
+  expect((await compare(broken, await race('o-excl', 1))).stdout).toContain('could be chance');
+  const throwing = await compare(broken, await race(writeLock('async tryAcquire() { throw 1 }'), 1), '--check');
+  expect([throwing.exitCode, throwing.stdout]).toEqual([3, expect.stringContaining('cannot tell')]);
+  const dropped = await compare(await race('o-excl', 1, '--exp race,term'), await race('o-excl', 1), '--check');
+  expect([dropped.exitCode, dropped.stdout]).toEqual([3, expect.stringContaining('not run')]);
+});
+
+test('folders that cannot be compared are refused', async () => {
+  const [raced, termed] = [await race('o-excl', 1), await race('o-excl', 1, '--exp term')];
+  expect(await compare(raced, termed)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('in common') });
+  expect(await compare(raced, tempDir())).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('manifest') });
+});
+
+test("Fisher's test gives the tea-tasting experiment's chances", () => {
+  expect(chanceOfExcess(4, 4, 0, 4)).toBeCloseTo(1 / 70, 10);
+  expect(chanceOfExcess(3, 4, 1, 4)).toBeCloseTo(17 / 70, 10);
+});
