@@ -104,7 +104,7 @@ test('a lease is renewed, and its name, version, minimum and token are recorded'
   const { trials, history } = await runWith(lock, '--exp kill --trials 1 --procs 2');
   expect(trials).toMatchObject([{ lock: 'leased', lock_version: '1.2', lease_ms: '5000', verdict: 'multi-leader' }]);
   expect(history(trials[0]).events).toEqual(
-    expect.arrayContaining([{ type: 'acquired', token: 5000 }, { type: 'renewed' }].map(expect.objectContaining)),
+    expect.arrayContaining([{ type: 'acquired', token: 5000 }, { type: 'renewed' }].map((one) => expect.objectContaining(one))),
   );
 });
 
