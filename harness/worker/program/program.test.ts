@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -17,13 +18,15 @@ const mkdirLock = (prelude = '', onHeld = '') =>
       elif mkdir "$dir" 2>/dev/null; then held=$dir; ${onHeld} echo held
       else echo busy; fi
     done`);
+// Past any version manager's launcher, which strace would make slow.
+const python = spawnSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).stdout?.trim();
 const hasStrace = works('strace', '-o', '/dev/null', 'true');
 
 describe.skipIf(lacks('python3, flock and strace', hasStrace && works('python3', '-V') && works('flock', '-V')))(
   'the examples',
   () => {
     test.each([
-      ['python-fcntl', `cmd:python3 '${example('fcntl_lock.py')}'`, 'fcntl'],
+      ['python-fcntl', `cmd:'${python}' '${example('fcntl_lock.py')}'`, 'fcntl'],
       ['shell-flock', `cmd:sh '${example('flock.sh')}'`, 'flock'],
     ])('%s survives every fault that reaches it', async (name, lock, call) => {
       const reached = ['churn', 'kill', 'mid-acquire', 'mid-release', 'pause', 'race', 'takeover', 'term'];
@@ -104,7 +107,9 @@ test('a lease is renewed, and its name, version, minimum and token are recorded'
   const { trials, history } = await runWith(lock, '--exp kill --trials 1 --procs 2');
   expect(trials).toMatchObject([{ lock: 'leased', lock_version: '1.2', lease_ms: '5000', verdict: 'multi-leader' }]);
   expect(history(trials[0]).events).toEqual(
-    expect.arrayContaining([{ type: 'acquired', token: 5000 }, { type: 'renewed' }].map((one) => expect.objectContaining(one))),
+    expect.arrayContaining(
+      [{ type: 'acquired', token: 5000 }, { type: 'renewed' }].map((one) => expect.objectContaining(one)),
+    ),
   );
 });
 

@@ -12,10 +12,12 @@ import type { Session } from '../session.ts';
 // A crash after a call that only reads is the same as a crash before it. A pattern, since architectures differ.
 const CALLS =
   '/^(open|openat2?|creat|close|flock|fcntl(64)?|(mkdir|unlink|rename|link|symlink)(at2?)?|rmdir|p?writev?(64)?|f?truncate(64)?|utimensat|f(data)?sync)$';
-const STRACE = ['strace', '-f', '-qq', '-y', '-s0', '-e', 'status=successful,failed', '-e', `trace=${CALLS}`];
+const STRACE = ['strace', '-f', '-qq', '-y', '-s0', '-e', 'signal=SIGSTOP', '-e', `trace=${CALLS}`];
 const STOP_AFTER_EACH = ['-e', `inject=${CALLS}:signal=SIGSTOP`];
 /** strace cannot open a socket by name, and standard error is the program's. */
 const LOG_TO_PIPE = ['-o', '|exec cat >&3'];
+
+const UNFINISHED = ' <unfinished ...>';
 
 /** The step in a line such as `flock(9</tmp/trial/lock>, LOCK_EX|LOCK_NB) = 0`, if it is one. */
 function parseCall(line: string, dir: string): { call: Call; outcome: Outcome } | undefined {
@@ -32,14 +34,18 @@ function parseCall(line: string, dir: string): { call: Call; outcome: Outcome } 
 function follow(log: Readable, dir: string): void {
   /** Threads that have been sent a stop. All of a process's threads report it, and it needs one SIGCONT. */
   const stopping = new Set<number>();
+  /** When another thread's line comes between a call and its result, strace writes the call in two parts. */
+  const unfinished = new Map<number, string>();
   readLines(log, (entry) => {
     const [, id, line = ''] = /^(\d+) +(.*)/.exec(entry) ?? [];
     const thread = Number(id);
     if (line.startsWith('--- SIGSTOP')) stopping.add(thread);
     else if (line.startsWith('--- stopped by')) {
       if (stopping.delete(thread)) resume(thread);
-    } else {
-      const step = parseCall(line, dir);
+    } else if (line.endsWith(UNFINISHED)) unfinished.set(thread, line.slice(0, -UNFINISHED.length));
+    else {
+      const whole = line.replace(/^<\.\.\. \w+ resumed>/, () => unfinished.get(thread) ?? '');
+      const step = parseCall(whole, dir);
       if (step) endStep(step.call, step.outcome, undefined);
     }
   });

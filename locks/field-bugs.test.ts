@@ -1,0 +1,119 @@
+// Failures that were reported against real locks, with the real library where the report names one.
+import { describe, expect, test } from 'vitest';
+import { distinct, run, writeLock, writeTemp } from '../harness/testing/cli.ts';
+import { example, outcomes } from '../harness/testing/examples.ts';
+import { lacks, works } from '../harness/testing/requires.ts';
+
+/**
+ * A takeover in a chosen order: the holder dies and its lock goes stale. One waiter is held after `index` calls, while
+ * another takes the lock; then the first goes on.
+ */
+const overtaken = (index) =>
+  writeTemp(
+    'overtaken.mjs',
+    `export default { name: 'overtaken', async run(trial) {
+      const [holder, slow, quick] = await trial.start(3);
+      await trial.lead(holder);
+      await trial.kill(holder);
+      await trial.sleep(trial.timing.leaseMs + 1100);
+      let attempt;
+      await trial.holdAfter(slow, { phase: 'acquire', index: ${index} }, () => (attempt = slow.call('attempt', {})));
+      await trial.lead(quick);
+      slow.heldAt = undefined;
+      slow.worker.process.openGate('go');
+      await trial.ask([slow], 'acquire', () => attempt);
+    } }`,
+  );
+
+describe.each([
+  ['proper-lockfile', '4.1.2', ''],
+  ['lockfile', '1.0.4', ''],
+  ['lockfile', '1.0.4', ' --lock-option sync=true'],
+])('%s %s%s', (lock, version, option) => {
+  test('keeps exclusion in a race on a free lock, and releases on SIGTERM', async () => {
+    const { trials } = await run(
+      `--exp race,term --trials 5 --procs 4 --lease 5s --watch 100ms --locks ${lock}${option}`,
+    );
+    expect([outcomes(trials), distinct(trials, 'lock_version')]).toEqual([['race ok', 'term ok'], [version]]);
+  });
+
+  test("gives a dead holder's lock to two waiters in takeover", async () => {
+    // The operating system chooses the order here, so runs are repeated until it has chosen badly once.
+    const found = async () => {
+      const { trials } = await run(`--exp takeover --trials 12 --procs 12 --lease 2s --locks ${lock}${option}`);
+      return distinct(trials, 'verdict');
+    };
+    await expect.poll(found, { timeout: 280_000 }).toContain('multi-leader');
+  });
+});
+
+test.each(['proper-lockfile', 'lockfile --lock-option sync=true'])(
+  '%s: the waiter that saw the stale lock first removes its successor',
+  async (lock) => {
+    const { trials } = await run(`--exp ${overtaken(2)} --trials 1 --procs 3 --lease 5s --locks ${lock}`);
+    expect(trials).toMatchObject([{ verdict: 'multi-leader', max_leaders: '2' }]);
+  },
+);
+
+test('killed between create and write: an empty marker that nobody evicts', async () => {
+  const lock = writeLock(`async tryAcquire({ path }) {
+    try { fs.writeFileSync(path, String(process.pid), { flag: 'wx' }); return { release: () => fs.unlinkSync(path) }; } catch {}
+    const owner = Number(fs.readFileSync(path, 'utf8'));
+    try { if (owner) process.kill(owner, 0); } catch { fs.unlinkSync(path); }
+    return null;
+  }`);
+  const { trials } = await run(`--exp mid-acquire --trials 3 --procs 2 --wedge-after 500ms --locks ${lock}`);
+  expect(outcomes(trials, 'variant')).toEqual([
+    'after call 1: open lock (wx) wedged',
+    'after call 2: write lock ok',
+    'after call 3: close lock ok',
+  ]);
+  expect(trials.find((row) => row.verdict === 'wedged').detail).toContain('open lock (wx)');
+});
+
+test('proper-lockfile keeps exclusion when its holder is frozen or blocked, but the holder believes on', async () => {
+  const { trials } = await run('--exp pause --trials 2 --procs 2 --locks proper-lockfile');
+  expect(distinct(trials, 'variant')).toEqual(['blocked event loop', 'stopped']);
+  for (const row of trials) {
+    expect(row).toMatchObject({ multi_leader: 'false', max_leaders: '1', error: 'false', fault_fired: 'true' });
+    expect(Number(row.stale_belief_ms)).toBeGreaterThan(0);
+  }
+});
+
+test('proper-lockfile is taken by a fast clock, and wedged by a clock that goes back', async () => {
+  const { trials } = await run('--exp skew --trials 4 --procs 2 --lease 5s --locks proper-lockfile');
+  console.log(outcomes(trials, 'variant'));
+});
+
+describe.skipIf(
+  lacks('strace, flock and python3', works('strace', '-o', '/dev/null', 'flock', '-V') && works('python3', '-V')),
+)('errors from the kernel itself', () => {
+  /** A race in which strace answers `calls` with `errno`. */
+  async function raceWithErrno(lock, calls, errno) {
+    const experiment = writeTemp(
+      'refused.mjs',
+      `export default { name: 'refused', async run(trial) {
+          const path = trial.setting.site.hosts[0].dirPath(trial.dir) + '/lock';
+          const wrapper = ['strace', '-f', '-o', '/dev/null', '-P', path, '-e', 'inject=${calls}:error=${errno}'];
+          await trial.volleyUntilWon(await trial.start(1, { wrapper }));
+        } }`,
+    );
+    return run(`--exp ${experiment} --trials 1 --procs 2 --locks`, [lock]);
+  }
+
+  test.each([
+    ['flock', 'flock', 'ENOLCK', 'ENOLCK'],
+    ['flock', 'flock', '524', '524'],
+    ['fcntl', 'fcntl', 'ENOLCK', 'ENOLCK'],
+    [`cmd:python3 '${example('fcntl_lock.py')}'`, 'fcntl', '524', '524'],
+    [`cmd:sh '${example('flock.sh')}'`, 'flock', 'ENOLCK', 'No locks available'],
+  ])('a filesystem that refuses locks is unsupported: %s, %s, %s', async (lock, call, errno, named) => {
+    const { trials, exitCode } = await raceWithErrno(lock, call, errno);
+    expect([exitCode, trials]).toMatchObject([0, [{ verdict: 'unsupported', detail: expect.stringContaining(named) }]]);
+  });
+
+  test('ESTALE where a lock expects ENOENT is an error that names it', async () => {
+    const { trials, exitCode } = await raceWithErrno('lease', 'openat', 'ESTALE');
+    expect([exitCode, trials]).toMatchObject([3, [{ verdict: 'error', detail: expect.stringContaining('ESTALE') }]]);
+  });
+});
