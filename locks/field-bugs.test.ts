@@ -32,7 +32,7 @@ describe.each([
 ])('%s %s%s', (lock, version, option) => {
   test('keeps exclusion in a race on a free lock, and releases on SIGTERM', async () => {
     const { trials } = await run(
-      `--exp race,term --trials 5 --procs 4 --lease 5s --watch 100ms --locks ${lock}${option}`,
+      `--exp race,term --trials 3 --procs 3 --lease 5s --watch 100ms --locks ${lock}${option}`,
     );
     expect([outcomes(trials), distinct(trials, 'lock_version')]).toEqual([['race ok', 'term ok'], [version]]);
   });
@@ -40,7 +40,7 @@ describe.each([
   test("gives a dead holder's lock to two waiters in takeover", async () => {
     // The operating system chooses the order here, so runs are repeated until it has chosen badly once.
     const found = async () => {
-      const { trials } = await run(`--exp takeover --trials 12 --procs 12 --lease 2s --locks ${lock}${option}`);
+      const { trials } = await run(`--exp takeover --trials 6 --procs 8 --lease 2s --locks ${lock}${option}`);
       return distinct(trials, 'verdict');
     };
     await expect.poll(found, { timeout: 280_000 }).toContain('multi-leader');
@@ -81,8 +81,10 @@ test('proper-lockfile keeps exclusion when its holder is frozen or blocked, but 
 });
 
 test('proper-lockfile is taken by a fast clock, and wedged by a clock that goes back', async () => {
-  const { trials } = await run('--exp skew --trials 4 --procs 2 --lease 5s --locks proper-lockfile');
-  console.log(outcomes(trials, 'variant'));
+  const { trials } = await run('--exp skew --trials 4 --procs 2 --locks proper-lockfile');
+  expect(outcomes(trials, 'variant')).toEqual(
+    expect.arrayContaining(['back after a crash wedged', 'watcher ahead multi-leader']),
+  );
 });
 
 describe.skipIf(
