@@ -20,10 +20,13 @@ const turn = {
 };
 
 const stepSchema = z.discriminatedUnion('type', [
-  /** The contender starts something. `timer` fires one of the lock's own timers; `work` writes to the resource. */
+  /**
+   * The contender starts something. `timer` fires one of the lock's own timers. `check` and `write` are the two halves
+   * of an update of the protected resource, and `skip` leaves both out.
+   */
   z.object({
     type: z.literal('begin'),
-    name: z.enum(['acquire', 'renew', 'release', 'timer', 'work', 'audit']),
+    name: z.enum(['acquire', 'renew', 'release', 'timer', 'check', 'write', 'skip']),
     ...turn,
   }),
   /** One intercepted call. `path` is masked as in a history; `result` is `ok` or an errno; `source` is `file:line`. */
@@ -57,8 +60,6 @@ const traceSchema = z.object({
   fs: z.string(),
   hosts: z.int().min(1),
   timing: z.object({ leaseMs: duration, renewMs: duration, watchMs: duration, wedgeAfterMs: duration }),
-  /** Whether holders write to the protected resource. */
-  resource: z.boolean(),
   /** In order of appearance. The `newcomer` arrives when all others are done, to see whether the lock can be had. */
   contenders: z
     .array(z.object({ name: z.string(), role: z.enum(['dead-holder', 'contender', 'newcomer']), host: count }))

@@ -1,8 +1,21 @@
 // Replaces node:fs's functions before a lock is loaded, so that an unmodified library's calls become steps.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import { hookDateNow } from './date-now.ts';
+import { findOrigin, withOrigin } from './origin.ts';
 import { type Program, splitCall } from './split.ts';
-import { beginStep, type Call, describeCall, endStep, isTapped, type Outcome, runStep, unseen } from './steps.ts';
+import {
+  awaitTurn,
+  beginStep,
+  type Call,
+  describeCall,
+  endStep,
+  type Injection,
+  isTapped,
+  type Outcome,
+  runStep,
+  unseen,
+} from './steps.ts';
 
 type Fn = (this: unknown, ...args: unknown[]) => unknown;
 type Api = Record<string, Fn | undefined>;
@@ -42,12 +55,12 @@ function driveSync(program: Program): unknown {
   return next.value;
 }
 
-async function driveAsync(program: Program): Promise<unknown> {
+async function driveAsync(program: Program, origin: string | undefined): Promise<unknown> {
   let next = program.next();
   while (!next.done) {
     const [name, ...args] = next.value;
     const [error, result] = await new Promise<unknown[]>((done) => {
-      own[name]?.(...args, (...results: unknown[]) => done(results));
+      withOrigin(origin, () => own[name]?.(...args, (...results: unknown[]) => done(results)));
     }).catch((thrown: unknown) => [thrown]);
     next = error ? program.throw(error) : program.next(result);
   }
@@ -70,28 +83,44 @@ const wrapCallback: Wrapper = (name, original) =>
     if (!call) return original.apply(this, all);
     const callback = (hasCallback ? all.at(-1) : (): void => {}) as Fn;
 
+    call.origin = findOrigin();
     const program = split(call, false);
     if (program) {
       // Called outside the promise, so that what the callback throws is uncaught, as it would be.
-      return void driveAsync(program).then(
+      return void driveAsync(program, call.origin).then(
         (value) => process.nextTick(callback, null, value),
         (error) => process.nextTick(callback, error),
       );
     }
-    const injection = beginStep(call);
+    let injection: Injection | undefined;
     const finish = (error: unknown, ...results: unknown[]): void => {
       const real: Outcome = error ? { failed: true, error } : { failed: false, value: results[0] };
       const outcome = endStep(call, real, injection);
       if (outcome === real) callback(error, ...results);
       else callback(injection?.error);
     };
-    if (injection && !injection.afterEffect) return void defer(finish, injection.error);
-    return unseen(() => original.call(this, ...args, finish));
+    const start = (): unknown => {
+      injection = beginStep(call);
+      if (injection && !injection.afterEffect) return void defer(finish, injection.error);
+      return unseen(() => original.call(this, ...args, finish));
+    };
+    const startLater = (): void => {
+      try {
+        start();
+      } catch (error) {
+        // Bad arguments, and the caller is no longer there to catch.
+        finish(error);
+      }
+    };
+    return awaitTurn(startLater) ? undefined : start();
   };
 
 async function stepAsync(call: Call, action: () => unknown): Promise<unknown> {
+  call.origin = findOrigin();
   const program = split(call, false);
-  return program ? driveAsync(program) : runStep(call, action);
+  if (program) return driveAsync(program, call.origin);
+  const start = async (): Promise<unknown> => runStep(call, action);
+  return new Promise((resolve) => awaitTurn(() => resolve(start())) || resolve(start()));
 }
 
 function watchHandle(handle: Api): Api {
@@ -155,5 +184,6 @@ export function installInterception(): void {
   }
   replace(api, 'existsSync', 'access', wrapExists);
   replace(process as unknown as Api, 'kill', 'kill', wrapKill);
+  hookDateNow();
   syncBuiltinESMExports();
 }

@@ -13,6 +13,8 @@ export interface Call {
   target?: string;
   fd?: number;
   args: readonly unknown[];
+  /** Where the lock made an asynchronous call, if origins are being kept. By its turn the stack no longer says. */
+  origin?: string;
 }
 
 export type Outcome = { failed: false; value: unknown } | { failed: true; error: unknown };
@@ -32,12 +34,14 @@ export interface Tap {
 let scope: string | undefined;
 let taps: readonly Tap[] = [];
 let depth = 0;
+let turnstile: ((start: () => void) => void) | undefined;
 const descriptors = new Map<number, string>();
 
 /** Starts a trial in `directory`, or with undefined ends it. Either way all taps go. */
 export function setScope(directory: string | undefined): void {
   scope = directory;
   taps = [];
+  turnstile = undefined;
   descriptors.clear();
 }
 
@@ -47,6 +51,17 @@ export function addTap(tap: Tap): () => void {
   return (): void => {
     taps = taps.filter((other) => other !== tap);
   };
+}
+
+/** Until the trial ends, asynchronous calls are handed to `admit`, and start only when it says. */
+export function setTurnstile(admit: (start: () => void) => void): void {
+  turnstile = admit;
+}
+
+/** False if there is no turnstile, and the caller is to start the call itself. */
+export function awaitTurn(start: () => void): boolean {
+  turnstile?.(start);
+  return turnstile !== undefined;
 }
 
 export function isTapped(): boolean {

@@ -1,0 +1,47 @@
+// A line of explore.csv.
+import type { SearchEnd } from './exploration.ts';
+import type { Trace, TraceVerdict } from './trace.ts';
+
+export interface ExploreRow {
+  lock: string;
+  fs: string;
+  procs: number;
+  crashes: number;
+  pauses: number;
+  verdict: TraceVerdict | 'exhausted' | 'budget' | 'unsupported';
+  /** Run on real processes, up to the finding or the end of the search. */
+  schedules: number;
+  seconds: number;
+  /** The trace's calls, not counting close. */
+  steps?: number;
+  /** Relative to the run's folder. */
+  trace?: string;
+  rounds: number;
+  /** How the search as a whole ended. Empty if the run was stopped first. */
+  search?: SearchEnd['end'];
+  states?: number;
+  history?: string;
+  detail: string;
+}
+
+export const EXPLORE_COLUMNS = [
+  'lock',
+  'fs',
+  'procs',
+  'crashes',
+  'pauses',
+  'verdict',
+  'schedules',
+  'seconds',
+  'steps',
+  'trace',
+  'rounds',
+  'search',
+  'states',
+  'history',
+  'detail',
+] as const satisfies readonly (keyof ExploreRow)[];
+
+export function countCalls({ steps }: Trace): number {
+  return steps.filter((step) => step.type === 'call' && step.name !== 'close').length;
+}

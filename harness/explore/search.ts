@@ -1,0 +1,143 @@
+// Visits every state within the bounds, fewest pre-emptions first; or walks among them at random.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { stepOf } from './model.ts';
+import { isCutShort, type Rules } from './rules.ts';
+import type { Guide, Runner } from './runner.ts';
+import { keyOf, lastMover, type Move, type State } from './state.ts';
+import type { TraceVerdict } from './trace.ts';
+
+/** About a gigabyte. */
+const MAX_STATES = 3_000_000;
+/** Schedules that are under way get their turn after this many moves in memory. */
+const MOVES_PER_TURN = 256;
+
+export interface Quest {
+  rules: Rules;
+  runner: Runner;
+  starts: readonly State[];
+  /** How many schedules may run at once. */
+  lanes: number;
+  isOver(): boolean;
+  wantsWedges(): boolean;
+  onCandidate(verdict: TraceVerdict, state: State, rules: Rules): void;
+}
+
+export interface Coverage {
+  states: number;
+  /** Every state was visited. */
+  complete: boolean;
+  /** Some process was still going round when a limit stopped it. */
+  cutShort: boolean;
+}
+
+interface Branch {
+  state: State;
+  move: Move;
+  preemptions: number;
+}
+
+/** Makes `first`, and then goes on without pre-empting for as long as that leads to something new. */
+function guideFrom(first: Move, { rules, wantsWedges }: Quest): Guide {
+  let started = false;
+  return (from: State): Move[] => {
+    if (!started) {
+      started = true;
+      return [first];
+    }
+    const moves: Move[] = [];
+    for (let state: State | undefined = from; state; ) {
+      const move = rules.findingIn(state) ? undefined : rules.movesFrom(state, wantsWedges())[0];
+      if (!move || move.type === 'kill') return [];
+      moves.push(move);
+      state = rules.model.advance(state, move);
+    }
+    return moves;
+  };
+}
+
+export async function searchAll(quest: Quest): Promise<Coverage> {
+  const { rules, runner, lanes } = quest;
+  const { model } = rules;
+  const { surprises } = model;
+  const seen = new Set<string>();
+  const byPreemptions: Branch[][] = [];
+  const running = new Map<string, Promise<void>>();
+  const coverage: Coverage = { states: 0, complete: false, cutShort: false };
+  let failure: { error: unknown } | undefined;
+
+  const push = (branch: Branch): void => void (byPreemptions[branch.preemptions] ??= []).push(branch);
+  const visit = (state: State, preemptions: number): void => {
+    const last = lastMover(state) ?? -1;
+    const finding = rules.findingIn(state);
+    if (!model.plain) {
+      // Such a state has fewer moves than its twins, and cannot stand in for them.
+      const isPartial = finding !== undefined || (last >= 0 && rules.goesStraightOn(state, last));
+      const key = isPartial ? `${keyOf(state)}>${last}` : keyOf(state);
+      if (seen.has(key)) return;
+      seen.add(key);
+    }
+    coverage.states++;
+    coverage.cutShort ||= isCutShort(stepOf(state, last));
+    if (finding) return quest.onCandidate(finding, state, rules);
+    for (const move of rules.movesFrom(state, quest.wantsWedges()).reverse()) {
+      push({ state, move, preemptions: preemptions + Number(rules.preempts(state, move)) });
+    }
+  };
+  const launch = (branch: Branch, causes: string): void => {
+    const guide = guideFrom(branch.move, quest);
+    const done = runner.run(model, branch.state, guide).then(
+      () => push(branch),
+      (error: unknown) => void (failure ??= { error }),
+    );
+    running.set(
+      causes,
+      done.finally(() => running.delete(causes)),
+    );
+  };
+
+  for (const start of quest.starts.toReversed()) visit(start, 0);
+  for (let moves = 1; !failure && model.surprises === surprises && runner.fits(model); moves++) {
+    if (moves % MOVES_PER_TURN === 0) await nextTurn();
+    const branch = byPreemptions.find((branches) => branches?.length > 0)?.pop();
+    if (!branch && running.size === 0) coverage.complete = true;
+    if (coverage.complete || coverage.states > MAX_STATES || quest.isOver()) break;
+    const next = branch && model.advance(branch.state, branch.move);
+    if (branch && next) visit(next, branch.preemptions);
+    else {
+      const causes = branch && branch.move.type !== 'pause' ? model.causesOf(branch.state, branch.move) : '';
+      if (branch && running.size < lanes && !running.has(causes)) launch(branch, causes);
+      else {
+        if (branch) push(branch);
+        await Promise.race(running.values());
+      }
+    }
+  }
+  await Promise.all(running.values());
+  if (failure) throw failure.error;
+  return coverage;
+}
+
+/** Mostly lets the running contender go on: a bug needs a few switches in the right places, not many. */
+function pick(moves: readonly Move[], random: () => number): Move | undefined {
+  return moves[0]?.type === 'step' && random() < 0.7 ? moves[0] : moves[Math.floor(random() * moves.length)];
+}
+
+/** Takes random walks until the quest is over. Returns how many states they passed. */
+export async function searchAtRandom(quest: Quest, random: () => number): Promise<number> {
+  const { rules, runner, starts } = quest;
+  let states = 0;
+  while (!quest.isOver() && runner.fits(rules.model)) {
+    let state = starts[Math.floor(random() * starts.length)];
+    while (state && !quest.isOver()) {
+      const finding = rules.findingIn(state);
+      const move = finding ? undefined : pick(rules.movesFrom(state, quest.wantsWedges()), random);
+      if (finding) quest.onCandidate(finding, state, rules);
+      if (!move) break;
+      states++;
+      if (!rules.model.advance(state, move)) await runner.run(rules.model, state, guideFrom(move, quest));
+      state = rules.model.advance(state, move);
+    }
+    await nextTurn();
+  }
+  return states;
+}

@@ -1,0 +1,102 @@
+// Makes a schedule as short and as plain as it can be while it still shows the same finding.
+import { now } from '../support/clock.ts';
+import { stepOf } from './model.ts';
+import type { Rules } from './rules.ts';
+import type { Runner } from './runner.ts';
+import { DEAD_HOLDER, EMPTY, isBefore, type Move, type State, trailOf } from './state.ts';
+import type { TraceVerdict } from './trace.ts';
+
+const PATIENCE_MS = 3000;
+
+interface Plan {
+  start: State;
+  moves: Move[];
+}
+
+const moverOf = (move: Move | undefined): number => (move && 'who' in move ? move.who : -1);
+
+/** Leaves out the dead holder and the newcomer, whose moves are not ours to choose. */
+function planOf(state: State): Plan {
+  const trail = trailOf(state).filter(({ auditMs }) => auditMs === undefined);
+  const prefix = trail.findLastIndex(({ move }) => moverOf(move) === DEAD_HOLDER);
+  // The pause after its death belongs to the dead holder too.
+  const start = prefix < 0 ? undefined : trail[prefix + 1];
+  return { start: start ?? EMPTY, moves: trail.slice(start ? prefix + 2 : 0).map(({ move }) => move) };
+}
+
+/** Faults count most, then steps, then changes of turn. */
+function costOf(state: State): number {
+  return trailOf(state).reduce((cost, { move, parent }) => {
+    const isFault = move.type === 'kill' || move.type === 'pause';
+    return cost + (isFault ? 10_000 : 100) + Number(moverOf(move) !== moverOf(parent.move));
+  }, 0);
+}
+
+function* simplify({ start, moves }: Plan): Generator<Plan> {
+  if (start !== EMPTY) yield { start: EMPTY, moves };
+  for (const who of new Set(moves.map(moverOf))) yield { start, moves: moves.filter((move) => moverOf(move) !== who) };
+  const turns: Move[][] = [];
+  for (const move of moves) {
+    const turn = turns.at(-1);
+    if (turn && move.type === 'step' && turn[0]?.type === 'step' && moverOf(turn[0]) === move.who) turn.push(move);
+    else turns.push([move]);
+  }
+  for (const [index, turn] of turns.entries()) {
+    for (let kept = 0; kept < turn.length; kept++)
+      yield { start, moves: turns.with(index, turn.slice(0, kept)).flat() };
+    const later = turns.findIndex((other, at) => at > index && moverOf(other[0]) === moverOf(turn[0]));
+    if (later < 0) continue;
+    const joined = [...turn, ...(turns[later] as Move[])];
+    yield { start, moves: turns.with(index, joined).with(later, []).flat() };
+    yield { start, moves: turns.with(index, []).with(later, joined).flat() };
+  }
+}
+
+export async function shrink(found: State, verdict: TraceVerdict, rules: Rules, runner: Runner): Promise<State> {
+  const { model } = rules;
+  const deadline = now() + PATIENCE_MS;
+
+  const isOpen = (state: State, move: Move): boolean => {
+    if (move.type === 'pause') return true;
+    if (move.type === 'kill') return state.seats[move.who]?.dead === false;
+    return rules.canStep(state, move.who) && (move.type === 'step' || isBefore(stepOf(state, move.who), 'check'));
+  };
+  /** Whoever is in the middle of something finishes it, and then the newcomer comes. */
+  const towardsAudit = (state: State): Move | undefined => {
+    if (state.auditMs !== undefined || rules.isAtRest(state)) {
+      return rules.movesFrom(state, true).find((move) => state.auditMs !== undefined || moverOf(move) > DEAD_HOLDER);
+    }
+    const who = state.seats.findIndex(
+      (seat, one) => seat && !isBefore(seat.step, 'acquire') && rules.canStep(state, one),
+    );
+    return who < 0 ? undefined : { type: 'step', who };
+  };
+  const follow = async ({ start, moves }: Plan): Promise<State | undefined> => {
+    let state: State | undefined = start;
+    for (let index = 0; state && !rules.findingIn(state); index++) {
+      const move: Move | undefined = moves[index] ?? (verdict === 'wedged' ? towardsAudit(state) : undefined);
+      if (!move) return undefined;
+      if (index < moves.length && !isOpen(state, move)) continue;
+      if (!model.advance(state, move)) {
+        const rest = [[move]];
+        await runner.run(model, state, () => rest.pop() ?? []);
+      }
+      state = model.advance(state, move);
+    }
+    return state && rules.findingIn(state) === verdict ? state : undefined;
+  };
+
+  let best = found;
+  for (let improved = true; improved; ) {
+    improved = false;
+    for (const plan of simplify(planOf(best))) {
+      if (now() > deadline) return best;
+      const state = await follow(plan);
+      improved = state !== undefined && costOf(state) < costOf(best);
+      if (!state || !improved) continue;
+      best = state;
+      break;
+    }
+  }
+  return best;
+}

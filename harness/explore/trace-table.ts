@@ -1,0 +1,49 @@
+// A trace for people: a column for each process, and a row for each call.
+import { formatDuration } from '../support/duration.ts';
+import { oneLine } from '../support/errors.ts';
+import type { Trace, TraceStep } from './trace.ts';
+
+const BEGINNINGS: Record<(TraceStep & { type: 'begin' })['name'], string> = {
+  acquire: 'begin acquire',
+  renew: 'begin renew',
+  release: 'begin release',
+  timer: 'its timer fires',
+  check: 'read the resource',
+  write: 'write the resource',
+  skip: 'leave the resource alone',
+};
+
+/** Such as `open lock (wx): EEXIST, refused`; without `withResult`, only what comes before the colon. */
+export function sayStep(step: TraceStep, withResult: boolean): string {
+  if (step.type === 'pause') return `${formatDuration(step.ms)} pass`;
+  if (step.type === 'kill') return 'kill -9';
+  const what = oneLine(step.type === 'begin' ? BEGINNINGS[step.name] : `${step.name} ${step.path}`);
+  const outcome = step.outcome === 'acquired' ? 'HOLDS' : step.outcome;
+  const results = [step.type === 'call' && oneLine(step.result), outcome].filter(Boolean);
+  return withResult && results.length > 0 ? `${what}: ${results.join(', ')}` : what;
+}
+
+/** Beginning an acquire is worth a row only if time passes before its first call, since a lease counts from it. */
+function isWorthARow(step: TraceStep, index: number, steps: readonly TraceStep[]): boolean {
+  if (step.type !== 'begin' || step.name !== 'acquire' || step.outcome) return true;
+  return steps.slice(index + 1).find((later) => later.type === 'pause' || later.who === step.who)?.type !== 'call';
+}
+
+/** Rows carry the numbers of the trace's steps, which is what a replay that diverges refers to. */
+export function formatTraceTable({ contenders, steps }: Pick<Trace, 'contenders' | 'steps'>): string {
+  const head = ['step', ...contenders.map(({ name }) => oneLine(name)), 'source'];
+  const rows = steps.flatMap((step, index) => {
+    if (!isWorthARow(step, index, steps)) return [];
+    if (step.type === 'pause') return [[String(index + 1), `... ${sayStep(step, true)} ...`]];
+    const cells = contenders.map((_, who) => (who === step.who ? sayStep(step, true) : ''));
+    return [[String(index + 1), ...cells, oneLine((step.type === 'call' && step.source) || '')]];
+  });
+  const full = [head, ...rows].filter(({ length }) => length === head.length);
+  const widths = head.map((_, column) => Math.max(...full.map((row) => row[column]?.length ?? 0)));
+  const line = (row: readonly string[]): string =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join(' | ')
+      .trimEnd();
+  return [line(head), widths.map((width) => '-'.repeat(width)).join('-+-'), ...rows.map(line)].join('\n');
+}

@@ -1,0 +1,42 @@
+// What a dead holder left behind, copied so that a search need not kill a new one for every schedule.
+import fs from 'node:fs';
+import { basename } from 'node:path';
+import type { SavedEntry } from './protocol.ts';
+import { isStamped } from './virtual-clock.ts';
+
+/** Undefined if a copy would not mean the same: the lock has written down its directory's name or an inode number. */
+export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
+  const entries: SavedEntry[] = [];
+  const inodes = new Map<number, string>();
+  let text = '';
+  for (const path of fs.readdirSync(dir, { recursive: true, encoding: 'utf8' }).sort()) {
+    const full = `${dir}/${path}`;
+    const stats = fs.lstatSync(full);
+    const common = { path, mode: stats.mode, mtimeMs: isStamped(stats.mtimeMs) ? undefined : stats.mtimeMs };
+    const twin = inodes.get(stats.ino);
+    inodes.set(stats.ino, path);
+    if (twin !== undefined) entries.push({ ...common, type: 'link', content: twin });
+    else if (stats.isDirectory()) entries.push({ ...common, type: 'directory', content: '' });
+    else if (stats.isSymbolicLink()) entries.push({ ...common, type: 'symlink', content: fs.readlinkSync(full) });
+    else if (stats.isFile()) entries.push({ ...common, type: 'file', content: fs.readFileSync(full, 'base64') });
+    else return undefined;
+    const { type, content } = entries.at(-1) as SavedEntry;
+    text += `\n${path}\n${type === 'file' ? Buffer.from(content, 'base64').toString('latin1') : content}`;
+  }
+  text = text.replaceAll(id, '');
+  const isTied = [basename(dir), ...inodes.keys()].some((word) => new RegExp(`\\b${word}\\b`).test(text));
+  return isTied ? undefined : entries;
+}
+
+export function restoreTree(dir: string, entries: readonly SavedEntry[]): void {
+  for (const { path, type, content, mode } of entries) {
+    const full = `${dir}/${path}`;
+    if (type === 'directory') fs.mkdirSync(full, { mode });
+    else if (type === 'file') fs.writeFileSync(full, content, { encoding: 'base64', mode });
+    else if (type === 'symlink') fs.symlinkSync(content, full);
+    else fs.linkSync(`${dir}/${content}`, full);
+  }
+  for (const { path, mtimeMs } of entries) {
+    if (mtimeMs !== undefined) fs.lutimesSync(`${dir}/${path}`, new Date(mtimeMs), new Date(mtimeMs));
+  }
+}
