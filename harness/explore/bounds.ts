@@ -5,8 +5,9 @@ export const WIDEST: Bounds = { procs: 3, rounds: 1, crashes: 1, pauses: 2 };
 /** For those left out, once any is given. */
 export const USUAL: Bounds = { procs: 2, rounds: 1, crashes: 1, pauses: 1 };
 
-/** Processes, crashes and pauses, in rising order of cost. */
+/** Processes, crashes and pauses, in rising order of cost. Most wedges need only one process. */
 const RUNGS = [
+  [1, 1, 0],
   [2, 0, 0],
   [2, 1, 0],
   [2, 0, 1],
@@ -27,11 +28,11 @@ export function covers(wide: Bounds, narrow: Bounds): boolean {
 export function ladderTo(target: Bounds): Bounds[] {
   const rungs = RUNGS.map(([procs, crashes, pauses]) => ({ procs, rounds: 1, crashes, pauses }));
   const inRounds = { procs: 2, rounds: target.rounds, crashes: 0, pauses: 0 };
-  return [...rungs.slice(0, 4), inRounds, ...rungs.slice(4), target].filter((rung) => covers(target, rung));
+  return [...rungs.slice(0, 5), inRounds, ...rungs.slice(5), target].filter((rung) => covers(target, rung));
 }
 
 export function describeBounds({ procs, rounds, crashes, pauses }: Bounds): string {
   const count = (number: number, one: string, many: string): string => `${number} ${number === 1 ? one : many}`;
   const faults = `${count(crashes, 'crash', 'crashes')} and ${count(pauses, 'pause', 'pauses')}`;
-  return `${procs} processes, ${count(rounds, 'round', 'rounds')}, ${faults}`;
+  return `${count(procs, 'process', 'processes')}, ${count(rounds, 'round', 'rounds')}, ${faults}`;
 }

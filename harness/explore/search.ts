@@ -78,8 +78,8 @@ export async function searchAll(quest: Quest): Promise<Coverage> {
     }
     coverage.states++;
     coverage.cutShort ||= isCutShort(stepOf(state, last));
-    if (finding) return quest.onCandidate(finding, state, rules);
-    for (const move of rules.movesFrom(state, quest.wantsWedges()).reverse()) {
+    if (finding) quest.onCandidate(finding, state, rules);
+    for (const move of finding ? [] : rules.movesFrom(state, quest.wantsWedges()).reverse()) {
       push({ state, move, preemptions: preemptions + Number(rules.preempts(state, move)) });
     }
   };

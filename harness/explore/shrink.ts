@@ -6,7 +6,7 @@ import type { Runner } from './runner.ts';
 import { DEAD_HOLDER, EMPTY, isBefore, type Move, type State, trailOf } from './state.ts';
 import type { TraceVerdict } from './trace.ts';
 
-const PATIENCE_MS = 3000;
+const PATIENCE_MS = 10_000;
 
 interface Plan {
   start: State;

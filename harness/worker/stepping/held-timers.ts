@@ -23,7 +23,7 @@ export class HeldTimer {
   constructor(owner: HeldTimers, action: () => void, delayMs: unknown, repeats: boolean) {
     this.owner = owner;
     this.action = action;
-    this.delayMs = Number(delayMs) >= 1 ? Number(delayMs) : 1;
+    this.delayMs = Math.max(1, Number(delayMs) || 1);
     this.repeats = repeats;
     this.refresh();
   }

@@ -1,14 +1,14 @@
 import { now } from '../../support/clock.ts';
+import { keepOrigins } from '../intercept/origin.ts';
+import { addTap, setScope } from '../intercept/steps.ts';
+import { isBackTo, takeStock } from '../leftovers.ts';
+import type { Session } from '../session.ts';
 import { findHiddenCalls, warmUp } from '../stepping/foreign.ts';
 import { Gate } from '../stepping/gate.ts';
 import { HeldTimers } from '../stepping/held-timers.ts';
 import { Player } from '../stepping/player.ts';
 import type { Parting, PlayOptions } from '../stepping/protocol.ts';
 import { VirtualClock } from '../stepping/virtual-clock.ts';
-import { keepOrigins } from '../intercept/origin.ts';
-import { addTap, setScope } from '../intercept/steps.ts';
-import { isBackTo, takeStock } from '../leftovers.ts';
-import type { Session } from '../session.ts';
 import { traceTap } from '../taps.ts';
 
 /** Plays this contender's part in one schedule, held before every step. */
