@@ -21,6 +21,8 @@ const otherHost: Experiment = {
     await trial.kill(holder);
     await trial.watch([stranger]);
     await trial.sleep(trial.timing.wedgeAfterMs);
+    // Once the holder's own host has cleared the entry, the lock is free to anyone.
+    await trial.halt([stranger]);
     await trial.volley([stranger]);
     if (!stranger.holds) await trial.volleyUntilWon([await trial.startOne()]);
   },

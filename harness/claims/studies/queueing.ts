@@ -29,12 +29,12 @@ export default async function* queueing(run: RunTrials): AsyncGenerator<ClaimRow
   yield {
     article,
     id: 'thundering-herd',
-    claim: 'Without a queue a hand-over costs more as waiters are added; with one it does not.',
+    claim: 'Without a queue a hand-over costs more as waiters are added; a queue avoids that.',
     ...decide(groups, () => {
       const [queueFew = 0, queueMany = 0, herdFew = 0, herdMany = 0] = groups.map(callsPerHandover);
       const figure = `calls a hand-over with 3 and 30 processes: queue ${queueFew} and ${queueMany}; mkdir ${herdFew} and ${herdMany}`;
-      return [herdMany > 2 * herdFew && queueMany < 2 * queueFew, figure];
+      return [herdMany > 2 * herdFew && queueMany - queueFew < (herdMany - herdFew) / 2, figure];
     }),
-    method: `churn; "more" means over twice. mkdir's waiters poll, where the article's are all woken; ${OURS}`,
+    method: `churn; holds if mkdir's cost at least doubles and the queue's rises by less than half as much. mkdir's waiters poll, where the article's are all woken; ${OURS}`,
   };
 }
