@@ -40,3 +40,19 @@ test("Fisher's test gives the tea-tasting experiment's chances", () => {
   expect(chanceOfExcess(4, 4, 0, 4)).toBeCloseTo(1 / 70, 10);
   expect(chanceOfExcess(3, 4, 1, 4)).toBeCloseTo(17 / 70, 10);
 });
+
+test('searches are compared by kind of finding, and a narrower one fixes nothing', async () => {
+  const search = async (lock, crashes) =>
+    (await run(`explore --crashes ${crashes} --pauses 0 --budget 4m --locks ${lock}`)).out;
+  const [wedging, fixed] = [await search('o-excl', 1), await search('flock', 1)];
+  expect(await compare(wedging, fixed, '--check')).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('FIXED: wedged'),
+  });
+  expect(await compare(fixed, wedging, '--check')).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('NEW: wedged'),
+  });
+  const narrower = await compare(wedging, await search('o-excl', 0), '--check');
+  expect([narrower.exitCode, narrower.stdout]).toEqual([3, expect.not.stringContaining('FIXED')]);
+});

@@ -32,7 +32,7 @@ function readRun(dir: string): SavedRun {
   const tallies = new Tallies(CELL_KEY);
   for (const { row } of readTrials(dir, manifest)) tallies.add(row);
   if (manifest.kind === 'explore') {
-    throw new UsageError(`${dir} holds searches, not trials; to check a fix, replay its trace with --locks`);
+    throw new UsageError(`${dir} holds searches, which can be compared only with searches`);
   }
   if (tallies.list().length === 0) throw new UsageError(`${dir} holds no trials`);
   return { dir, manifest, cells: tallies.list() };

@@ -1,7 +1,9 @@
 import { type CellPair, type Comparison, compareRuns, type SavedRun } from '../../jobs/compare-job.ts';
+import { boundsIn, compareSearches } from '../../jobs/compare-searches.ts';
 import type { FlagSpecs } from '../../jobs/flags.ts';
 import { FINDINGS } from '../../judge/judge.ts';
-import type { FlawChange } from '../../results/difference.ts';
+import { FLAWS, type FlawChange } from '../../results/difference.ts';
+import { readManifest } from '../../results/read-folder.ts';
 import type { Tally } from '../../results/tally.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { oneLine } from '../../support/errors.ts';
@@ -74,12 +76,37 @@ function exitStatus({ after: run, pairs }: Comparison): number {
   return dropped || run.manifest.status === 'partial' || !pairs.some(({ changes }) => changes) ? EXIT.error : EXIT.ok;
 }
 
+/** Prints the table for two folders of `explore`, and returns the status for --check. */
+function reportSearches(beforeDir: string, afterDir: string, sameBounds: boolean): number {
+  const pairs = compareSearches(beforeDir, afterDir, sameBounds);
+  const list = (verdicts: readonly string[]): string => verdicts.map((one) => oneLine(one, 40)).join('\n') || 'not run';
+  const rows = pairs.map(({ lock, fs, before, after, changes }) => [
+    oneLine(`${lock}, ${fs}`, 60),
+    list(before),
+    list(after),
+    changes ? changes.map(describeChange).join('\n') || 'no change' : 'cannot tell',
+  ]);
+  console.log(formatTable([['lock', beforeDir, afterDir, 'change'].map((one) => oneLine(one, 40)), ...rows]));
+  if (!sameBounds) console.log('The two searches were given different bounds.');
+
+  if (pairs.some(({ after }) => after.includes('error'))) return EXIT.error;
+  if (pairs.some(({ before, after }) => FLAWS.some((flaw) => after.includes(flaw) && !before.includes(flaw)))) {
+    return EXIT.finding;
+  }
+  return sameBounds && pairs.every(({ finished }) => finished) ? EXIT.ok : EXIT.error;
+}
+
 export default {
   description: 'Shows what changed between two runs, such as before and after a fix.',
   operands: { usage: 'BEFORE AFTER', min: 2, max: 2 },
   flags: FLAGS,
 
   async run({ flags, operands: [before = '', after = ''] }: Invocation<typeof FLAGS>): Promise<number> {
+    const [first, second] = [readManifest(before), readManifest(after)];
+    if (first.kind === 'explore' && second.kind === 'explore') {
+      const status = reportSearches(before, after, boundsIn(first.command) === boundsIn(second.command));
+      return flags.check ? status : EXIT.ok;
+    }
     const comparison = compareRuns(before, after);
     console.log(describeRun('before:', comparison.before));
     console.log(describeRun('after: ', comparison.after));

@@ -1,0 +1,41 @@
+import { AssertionError } from 'node:assert';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { quoteCommand } from '../support/shell.ts';
+import { type ExploreResult, explore } from './jobs.ts';
+import { type ExploreOptions, type Source, toText } from './options.ts';
+
+/** Small enough to be searched to the end in a test. A takeover behind a guard file needs the second pause. */
+const BOUNDS = { procs: 2, rounds: 1, crashes: 1, pauses: 2 };
+
+/** Why the searches do not show that the lock keeps exclusion, if they do not. */
+function findObjection({ folder, searches }: ExploreResult): string | undefined {
+  const broken = searches.find(({ verdict }) => verdict === 'multi-leader');
+  const row = broken ?? searches.find(({ verdict, search }) => verdict === 'error' || search !== 'exhausted');
+  if (!row) return searches.length > 0 ? undefined : 'nothing was searched';
+  const ending = row.verdict === 'error' ? 'error' : row.search;
+  const headline = broken
+    ? `${row.lock} does not keep exclusion: ${row.detail}`
+    : `${row.lock} was not shown to keep exclusion: the search ended in "${ending}"`;
+  // A wedge's row says nothing of why the search ended.
+  if (!broken && row.verdict !== ending) return headline;
+  const lines = [broken ? headline : `${headline}: ${row.detail}`];
+  if (row.trace) lines.push(row.table ?? '', quoteCommand(['npx', 'lockrace', 'replay', join(folder, row.trace)]));
+  return lines.join('\n\n');
+}
+
+/**
+ * Explores `lock`, and rejects with an AssertionError that shows the shrunk trace if two can hold it at once. It also
+ * rejects if the search did not finish. A wedge does not fail it. Without `out`, files are kept only with a trace.
+ */
+export async function assertExclusive(lock: Source, options: Omit<ExploreOptions, 'locks'> = {}): Promise<void> {
+  const scratch = options.out === undefined ? mkdtempSync(join(tmpdir(), 'lockrace-assert-')) : undefined;
+  let message: string | undefined;
+  try {
+    message = findObjection(await explore({ ...BOUNDS, ...options, locks: toText(lock), out: options.out ?? scratch }));
+  } finally {
+    if (scratch && !message?.includes(scratch)) rmSync(scratch, { recursive: true, force: true });
+  }
+  if (message) throw new AssertionError({ message, stackStartFn: assertExclusive });
+}
