@@ -38,14 +38,18 @@ export function tallyOf(trials: Group): Tally {
 /** Trials that differ in any of these are never one sample. */
 export const SETTING = ['lock', 'place', 'procs', 'lease_ms'] as const;
 
-/** The words that tell a trial's setting from the others of its lock and place. */
+/** The words that tell a trial's setting from the others of its lock. */
 export function settingLabeller(trials: readonly Trial[]): (trial: Trial) => string[] {
   const settings = groupBy(trials, ...SETTING).map(([first]) => first);
   return (trial: Trial): string[] => {
-    const peers = settings.filter(({ lock, place }) => lock === trial.lock && place === trial.place);
+    const places = groupBy(
+      settings.filter(({ lock }) => lock === trial.lock),
+      'place',
+    );
+    const varies = (key: keyof Trial): boolean => places.some((peers) => distinct(peers, key).length > 1);
     return [
-      ...(distinct(peers, 'procs').length > 1 ? [`${trial.procs} procs`] : []),
-      ...(distinct(peers, 'lease_ms').length > 1 ? [formatDuration(trial.lease_ms)] : []),
+      ...(varies('procs') ? [`${trial.procs} procs`] : []),
+      ...(varies('lease_ms') ? [formatDuration(trial.lease_ms)] : []),
     ];
   };
 }

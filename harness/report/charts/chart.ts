@@ -29,7 +29,7 @@ const CONFIG = {
   title: { anchor: 'start', frame: 'bounds', fontSize: 15, color: COLOUR.ink, offset: 14, lineHeight: 19 },
   axis: { ...LABELS, titleFontWeight: 'normal', titlePadding: 8, gridColor: COLOUR.rule, domain: false, ticks: false },
   axisX: { labelPadding: 6, labelFlush: false, labelFontSize: 11 },
-  axisY: { labelPadding: 8, labelLimit: 210 },
+  axisY: { labelPadding: 10, labelLimit: 210 },
   legend: { ...LABELS, titleFontWeight: 'normal', orient: 'top', offset: 10, labelLimit: 260, symbolOpacity: 1 },
   header: { ...LABELS, labelFontWeight: 'bold', labelLimit: 190 },
   text: { fontSize: 11, color: COLOUR.ink },

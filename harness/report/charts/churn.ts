@@ -1,5 +1,6 @@
 // Throughput, waiting, fairness and the cost of a hand-over, when everyone takes the lock in a loop.
-import { round } from '../../support/numbers.ts';
+import { isJudged } from '../../judge/judge.ts';
+import { percentile, round } from '../../support/numbers.ts';
 import { describeSize, distinct, type Group, groupBy, SETTING, settingLabeller, tallyOf } from '../groups.ts';
 import { countOutcomes, OUTCOMES } from '../outcomes.ts';
 import { COLOUR } from '../palette.ts';
@@ -8,10 +9,11 @@ import { formatNumber, textWidth } from '../text.ts';
 import type { Chart, Datum, Spec } from './chart.ts';
 
 const PANELS = {
-  acquisitions_per_s: ['acquisitions', 'a second'],
-  wait_p95_ms: ['wait, 95th', 'percentile, ms'],
-  overtaking_percent: ['acquisitions that', 'overtook, %'],
-  calls_per_handover: ['filesystem calls', 'a hand-over'],
+  acquisitions_per_s: ['', 'acquisitions', 'a second'],
+  wait_p95_ms: ['wait, 95th', 'percentile,', 'ms'],
+  wait_max_ms: ['', 'longest', 'wait, ms'],
+  overtaking_percent: ['acquisitions', 'that overtook,', '%'],
+  calls_per_handover: ['filesystem', 'calls a', 'hand-over'],
 };
 type Field = keyof typeof PANELS;
 const FIELDS = Object.keys(PANELS) as Field[];
@@ -22,15 +24,25 @@ function measureChurn(group: Group, words: string[]): Datum & { row: string } {
   const queued = group.filter(({ overtakes }) => overtakes !== undefined);
   const fair = queued[0] && tallyOf(queued as Group);
   const acquisitions = fair?.sum('acquisitions');
+  const longestWaits = group.flatMap(({ verdict, wait_max_ms }) => (isJudged(verdict) ? (wait_max_ms ?? []) : []));
   const measures: Record<Field, number | undefined> = {
     acquisitions_per_s: tally.median('acquisitions_per_s'),
     wait_p95_ms: tally.median('wait_p95_ms'),
+    wait_max_ms: percentile(
+      longestWaits.sort((a, b) => a - b),
+      0.5,
+    ),
     overtaking_percent: acquisitions ? round((100 * (fair?.sum('overtakes') ?? 0)) / acquisitions, 4) : undefined,
     calls_per_handover: tally.median('calls_per_handover'),
   };
   const labels = FIELDS.map((field) => {
     const value = measures[field];
-    return [`${field}_label`, value === undefined ? 'n/a' : formatNumber(Number(value.toPrecision(3)))];
+    return [
+      `${field}_label`,
+      value === undefined
+        ? 'n/a'
+        : formatNumber(value < 1 ? Number(value.toPrecision(2)) : Number(value.toPrecision(3))),
+    ];
   });
   // A lock that lets several in at once is fast for the wrong reason.
   const { verdict } = countOutcomes(tally)[0];
@@ -52,15 +64,16 @@ function chartPlace(trials: Group): Chart {
   const data = groupBy(trials, ...SETTING).map((group) => measureChurn(group, label(group[0])));
   const rows = distinct(data, 'row');
   const labelWidth = Math.min(210, Math.max(...rows.map((row) => textWidth(row, 12))));
-  const width = Math.floor((664 - labelWidth) / FIELDS.length) - 8;
+  const fields = FIELDS.filter((field) => data.some((datum) => datum[field] !== undefined));
+  const width = Math.floor((666 - labelWidth) / fields.length) - 8;
   const color = { condition: { test: { field: 'verdict', equal: 'ok' }, value: COLOUR.blue }, value: COLOUR.orange };
-  const hconcat = FIELDS.map((field, index): Spec => {
+  const hconcat = fields.map((field, index): Spec => {
     const most = Math.max(0, ...data.map((datum) => Number(datum[field] ?? 0))) || 1;
     const x = {
       field: 'length',
       type: 'quantitative',
       axis: null,
-      scale: { domain: [0, most], range: [0, width - 42] },
+      scale: { domain: [0, most], range: [0, width - 38] },
     };
     const y = { field: 'row', type: 'nominal', title: null, scale: { domain: rows, paddingInner: 0.3 } };
     return {

@@ -7,6 +7,7 @@ import { COLOUR } from '../palette.ts';
 import type { Study } from '../study.ts';
 import { countOf, formatNumber } from '../text.ts';
 import { type Chart, colourBy, type Datum, FULL_WIDTH, marginText, type Spec } from './chart.ts';
+import { inTradeoff, withoutSweeps } from './sweeps.ts';
 
 const SIGNALS = new Map([
   ['kill', 'kill -9'],
@@ -109,7 +110,9 @@ function chartPlace(trials: Group, name: string): Chart {
 
 export function chartGaps({ trials }: Study): Chart[] {
   const signalled = trials.filter(({ experiment }) => SIGNALS.has(experiment));
+  const isTraded = inTradeoff(trials);
   return groupBy(signalled, 'place')
+    .map((group) => withoutSweeps(group, ([first]) => first.experiment === 'kill' && isTraded(first)))
     .filter((group) => group.some(({ gap_ms, verdict }) => gap_ms !== undefined || verdict === 'wedged'))
     .map((group) => chartPlace(group, `gaps-${group[0].place}`));
 }

@@ -7,6 +7,7 @@ import { COLOUR } from '../palette.ts';
 import type { Study } from '../study.ts';
 import { describeRange, formatNumber } from '../text.ts';
 import { type Chart, colourBy, type Datum, FULL_WIDTH, marginText, SHAPES } from './chart.ts';
+import { inTradeoff, withoutSweeps } from './sweeps.ts';
 
 const RATE = { type: 'quantitative', scale: { domain: [0, 1] }, axis: { format: '%', tickCount: 5 } };
 const INTERVALS = 'Lines are exact 95% intervals over judged trials.';
@@ -45,8 +46,18 @@ export function byExperiment({ trials, experiments }: Study): Group[] {
   return groupBy(trials, 'experiment').sort(([a], [b]) => order.indexOf(a.experiment) - order.indexOf(b.experiment));
 }
 
+function findProcsSweeps(trials: Group): Group[] {
+  return groupBy(trials, 'lock', 'place', 'lease_ms').filter((line) => distinct(line, 'procs').length > 1);
+}
+
 export function chartRates(study: Study): Chart[] {
-  return pickTelling(byExperiment(study)).map((trials) => {
+  const isTraded = inTradeoff(study.trials);
+  return pickTelling(byExperiment(study)).map((all) => {
+    const lines = findProcsSweeps(all).flat();
+    const trials = withoutSweeps(
+      all,
+      (setting) => lines.includes(setting[0]) || (isTraded(setting[0]) && !setting.some((row) => row.multi_leader)),
+    );
     const { experiment } = trials[0];
     const label = settingLabeller(trials);
     const places = distinct(trials, 'place');
@@ -90,7 +101,7 @@ export function chartRates(study: Study): Chart[] {
 
 export function chartProcs(study: Study): Chart[] {
   const swept = byExperiment(study)
-    .map((trials) => groupBy(trials, 'lock', 'place', 'lease_ms').filter((one) => distinct(one, 'procs').length > 1))
+    .map(findProcsSweeps)
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.flat() as Group);
   return pickTelling(swept).map((trials) => {

@@ -9,16 +9,13 @@ import type { Study } from '../study.ts';
 import { describeRange } from '../text.ts';
 import { type Chart, colourBy, SHAPES, type Spec } from './chart.ts';
 
-function drawPanels(leases: readonly string[], pauses: readonly string[], hasGaps: boolean): Spec {
-  const x = {
-    field: 'lease',
-    type: 'ordinal',
-    title: 'lease',
-    scale: { domain: leases },
-    axis: { labelAngle: leases.length > 5 ? -45 : 0 },
-  };
-  const size = { width: hasGaps ? 270 : 600, height: 220 };
-  const gap = { type: 'quantitative', title: 'ms', axis: { tickCount: 5 } };
+function drawPanels(leases: readonly string[], pauses: readonly string[], longestMs: number): Spec {
+  const hasGaps = longestMs > 0;
+  const axis = { values: [...leases.keys()], labelExpr: `${JSON.stringify(leases)}[datum.value]`, grid: false };
+  const scale = { domain: [-0.4, leases.length - 0.6], nice: false, zero: false };
+  const x = { field: 'lease_rank', type: 'quantitative', title: 'lease', scale, axis };
+  const size = { width: hasGaps ? 254 : 590, height: 220 };
+  const gap = { type: 'quantitative', title: 'ms', scale: { domain: [0, longestMs], nice: 5 }, axis: { tickCount: 5 } };
   const median = { x, y: { ...gap, field: 'gap_p50_ms' } };
   const gaps = {
     ...size,
@@ -41,14 +38,15 @@ function drawPanels(leases: readonly string[], pauses: readonly string[], hasGap
     axis: { format: '%', tickCount: 5 },
   };
   // Side by side, since most points are at 0 or 100% and would hide one another.
-  const xOffset = { field: 'pause', type: 'nominal', scale: { domain: pauses } };
+  const calculate = `datum.lease_rank + (datum.pause_rank - ${(pauses.length - 1) / 2}) * ${0.3 / pauses.length}`;
   const y = { ...rate, field: 'eviction_rate' };
   const evictions = {
     ...size,
     title: { text: 'Paused holders that lost the lock', fontSize: 12, frame: 'group' },
-    encoding: { x: { ...x, scale: { domain: leases, paddingInner: 0.5, paddingOuter: 0.25 } }, xOffset, color },
+    transform: [{ calculate, as: 'dodged' }],
+    encoding: { x: { ...x, field: 'dodged' }, color },
     layer: [
-      { mark: { type: 'rule', opacity: 0.5 }, encoding: { y: { ...rate, field: 'ci_low' }, y2: { field: 'ci_high' } } },
+      { mark: { type: 'rule', opacity: 0.6 }, encoding: { y: { ...rate, field: 'ci_low' }, y2: { field: 'ci_high' } } },
       { mark: 'line', encoding: { y } },
       {
         mark: { type: 'point', filled: true, size: 60, opacity: 1 },
@@ -65,16 +63,15 @@ function chartLock(trials: Group): Chart[] {
   const rows = tradeoff.rows();
   if (!rows.some((row) => row.trials > 0)) return [];
   const { lock, place, procs } = trials[0];
+  const leases = distinct(rows, 'lease_ms');
+  const pauses = distinct(rows, 'pause_ms').sort((a, b) => a - b);
   const data = rows.map((row) => {
     const [ci_low, ci_high] =
       row.trials > 0 ? exactInterval(row.evicted_trials, row.trials).map((p) => round(p, 6)) : [];
-    return { ...row, ci_low, ci_high, lease: formatDuration(row.lease_ms), pause: formatDuration(row.pause_ms) };
+    const ranks = { lease_rank: leases.indexOf(row.lease_ms), pause_rank: pauses.indexOf(row.pause_ms) };
+    return { ...row, ci_low, ci_high, pause: formatDuration(row.pause_ms), ...ranks };
   });
-  const pauses = distinct(
-    data.toSorted((a, b) => a.pause_ms - b.pause_ms),
-    'pause',
-  );
-  const hasGaps = rows.some((row) => row.gap_p50_ms !== undefined);
+  const longestMs = Math.max(...rows.map((row) => row.gap_max_ms ?? 0));
   const kills = trials.filter(
     ({ experiment, lease_ms }) => experiment === 'kill' && rows.some((row) => row.lease_ms === lease_ms),
   );
@@ -82,12 +79,12 @@ function chartLock(trials: Group): Chart[] {
   const wedged = kills.filter((trial) => trial.wedged).length;
   const subtitle = [
     `${procs} processes on ${place}.`,
-    hasGaps && `Gaps are the median (solid) and the longest (dashed) of ${describeRange(sizes)} trials a lease.`,
+    longestMs > 0 && `Gaps are the median (solid) and the longest (dashed) of ${describeRange(sizes)} trials a lease.`,
     wedged > 0 && `${wedged} of ${kills.length} kills wedged, and have no gap.`,
     `Pauses have ${describeRange(rows.map((row) => row.trials))} judged trials a point, with exact 95% intervals.`,
   ];
-  const spec = drawPanels(distinct(data, 'lease'), pauses, hasGaps);
-  const title = `The lease trade-off for ${lock}`;
+  const spec = drawPanels(leases.map(formatDuration), pauses.map(formatDuration), longestMs);
+  const title = `The lease trade-off: ${lock}`;
   return [{ name: `tradeoff-${lock}-${place}`, title, subtitle: subtitle.filter(Boolean).join(' '), data, spec }];
 }
 
