@@ -55,12 +55,14 @@ export interface SpareHost extends Host {
   cutOff(): Promise<void>;
   /** Resolves once the server is shown to be in reach again. */
   reconnect(): Promise<void>;
-  /** Ends all its processes, with no word to the server. */
+  /** Ends all its processes, with no word to the server. Resolves once its workers are reaped. */
   powerOff(): Promise<void>;
   /** Starts it again with empty caches. `identity` then has the same machine id and a new boot id. */
   powerOn(): Promise<void>;
-  /** Reconnects or restarts it if need be, and lets the next trial have it. */
-  giveBack(): Promise<void>;
+  /** Reconnects or restarts it, if it needs that. */
+  restore(): Promise<void>;
+  /** Lets the next trial have it. */
+  giveBack(): void;
 }
 
 /** Recorded in the manifest. */
@@ -101,6 +103,8 @@ export interface Site {
   removeDir(name: string): Promise<void>;
   /** One more host besides `hosts`, as soon as one is free. Only where hosts can be cut off and lost. */
   borrowHost?(): Promise<SpareHost>;
+  /** Whether it is so slow just now that a call which has not returned says nothing about the lock. */
+  isOverloaded?(): Promise<boolean>;
   /** Throws if the site itself is why a lock failed, as when its disk is full. */
   checkHealth?(): Promise<void>;
   close(): Promise<void>;

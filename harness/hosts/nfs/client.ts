@@ -85,6 +85,8 @@ export class Client implements SpareHost {
     await this.act('halt');
     // One that was only just launched may not have entered the client's namespaces yet.
     for (const worker of this.workers) worker.signal('SIGKILL');
+    const reaped = Promise.allSettled([...this.workers].map(({ exited }) => exited));
+    await this.guest.guard(this.guest.within(reaped, `the end of ${this.name}'s processes`));
   }
 
   async cutOff(): Promise<void> {
@@ -93,17 +95,17 @@ export class Client implements SpareHost {
   }
 
   async reconnect(): Promise<void> {
-    await this.act('heal', this.mount.server);
+    await this.act('heal');
     this.isCutOff = false;
   }
 
-  async giveBack(): Promise<void> {
-    try {
-      if (this.isCutOff) await this.reconnect();
-      if (!this.host) await this.powerOn();
-    } finally {
-      this.onFree?.();
-    }
+  async restore(): Promise<void> {
+    if (this.isCutOff) await this.reconnect();
+    if (!this.host) await this.powerOn();
+  }
+
+  giveBack(): void {
+    this.onFree?.();
   }
 
   private act(action: string, ...args: (string | number)[]): Promise<string> {

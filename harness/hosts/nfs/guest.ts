@@ -78,6 +78,12 @@ export class Guest {
     }
   }
 
+  async within(work: Promise<unknown>, what: string): Promise<void> {
+    if (!(await settlesWithin(work, this.patienceMs))) {
+      throw new HarnessError(`${what} took over ${formatDuration(this.patienceMs)}`);
+    }
+  }
+
   async close(): Promise<void> {
     this.explained ??= Promise.resolve(new HarnessError('the NFS guest was shut down'));
     for (const link of this.links) link.drop('the guest has ended');

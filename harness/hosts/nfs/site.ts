@@ -1,4 +1,5 @@
 // Real NFS as a site: boots the guest, starts its servers, and mounts its clients.
+import { settlesWithin } from '../../support/waiting.ts';
 import type { Pace, Site, SiteFacts, SpareHost } from '../host.ts';
 import type { Agent } from '../remote/agent.ts';
 import { chooseAccelerator } from './accelerator.ts';
@@ -21,7 +22,11 @@ export interface NfsSetup {
 export const SPARE_HOSTS = 4;
 const FOLDERS_PER_SWEEP = 50;
 /** An agent of no client has no readings to place, so it is woken only to show that the guest lives. */
-const IDLE_TICK_MS = 1000;
+const IDLE_TICK_MS = 2000;
+/** Under emulation each tick costs milliseconds of the guest's one core. */
+const MIN_TICK_MS = 300;
+/** For a program that does nothing. A guest with time to spare runs it in under a tenth of this. */
+const OVERLOAD_MS = 1500;
 
 function describe(setup: NfsSetup, kernel: string, { mounted }: Client, accelerator: Accelerator): SiteFacts {
   return {
@@ -64,13 +69,14 @@ async function assemble(guest: Guest, setup: NfsSetup, accelerator: Accelerator)
   const control: Agent = await guest.startAgent(0, IDLE_TICK_MS);
   await control.check(scriptCommand('servers', fs, version));
   const startClient = async (number: number): Promise<Client> => {
-    const agent = await guest.guard(guest.startAgent(number, pace.leaseMs / 10));
+    const agent = await guest.guard(guest.startAgent(number, Math.max(MIN_TICK_MS, pace.leaseMs / 10)));
     const client = new Client(guest, agent, number, { server: fs === 'nfs' ? 1 : 2, version, options });
     await client.powerOn();
     return client;
   };
   const hosts = await Promise.all(Array.from({ length: setup.hosts }, (_, index) => startClient(1 + index)));
   const finished: string[] = [];
+  const answer = async (): Promise<void> => void (await guest.guard(control.check([`${PATHS.tools}/true`])));
   return {
     facts: describe(setup, control.facts.kernel, hosts[0] as Client, accelerator),
     pace,
@@ -87,8 +93,12 @@ async function assemble(guest: Guest, setup: NfsSetup, accelerator: Accelerator)
         await guest.guard(control.remove(finished.splice(0, FOLDERS_PER_SWEEP)));
     },
     borrowHost: lendInTurn((index) => startClient(1 + setup.hosts + index)),
-    async checkHealth(): Promise<void> {
-      await guest.guard(control.check([`${PATHS.tools}/true`]));
+    checkHealth: answer,
+    async isOverloaded(): Promise<boolean> {
+      const answering = answer();
+      const inTime = await settlesWithin(answering, OVERLOAD_MS);
+      await answering;
+      return !inTime;
     },
   };
 }

@@ -5,8 +5,6 @@ action=$1 name=$2 number=$3
 shift 3
 state=/state/$name
 on_lan() { nsenter -n/lan "$@"; }
-# reaches SERVER_NUMBER SECONDS
-reaches() { nsenter -n -t "$(cat "$state/pid")" ping -q -c 1 -W "$2" "10.0.0.$1" >/dev/null 2>&1; }
 
 case $action in
 boot) # SERVER_NUMBER VERSION OPTIONS MACHINE_ID BOOT_ID FOLDER. Prints the pid whose namespaces are the client.
@@ -33,16 +31,17 @@ booting)
   ;;
 cut) # SERVER_NUMBER. Packets vanish, and no side is told.
   on_lan brctl delif lan "cable$number"
-  if reaches "$1" 1; then exit 1; fi
+  nsenter -n -t "$(cat "$state/pid")" ping -q -c 1 -W 1 "10.0.0.$1" | grep -q ' 0 packets received'
   ;;
-heal) # SERVER_NUMBER
+heal) # Returns once a call to the server is answered: the connection may be slow to try again.
   on_lan brctl addif lan "cable$number"
-  reaches "$1" 5 || reaches "$1" 20
+  until nsenter -m -t "$(cat "$state/pid")" /lockrace/tools/stat -f /lockrace/nfs >/dev/null 2>&1; do sleep 0.2; done
   ;;
 halt) # The cable goes first, so that no dying process can tell the server to free its locks.
   on_lan /tools/ip link delete "cable$number"
   # Fails the calls that wait for the server, which would keep their processes from dying.
-  echo 1 >"/sys/fs/nfs/$(cat "$state/device")/shutdown"
+  nsenter -n -t "$(cat "$state/pid")" unshare -m \
+    sh -c 'mount -t sysfs own /sys/fs && echo 1 >"/sys/fs/fs/nfs/$1/shutdown"' - "$(cat "$state/device")"
   own=$(readlink "/proc/$(cat "$state/pid")/ns/net")
   for process in /proc/[0-9]*; do
     if [ "$(readlink "$process/ns/net")" = "$own" ]; then kill -9 "${process#/proc/}" 2>/dev/null || true; fi

@@ -1,0 +1,32 @@
+// The holder's host is cut off from the server for longer than the lease. A lease may pass to a watcher meanwhile, and
+// any other lock must stay put. Then the cut heals, the holder's stalled calls go through, and the lock must still work.
+import type { Experiment } from '../harness/run/experiment.ts';
+import type { Trial } from '../harness/run/trial.ts';
+import { leadFromSpareHost, needsSpareHosts } from './support/spare-host.ts';
+
+export default {
+  name: 'partition',
+  description: "The holder's host is cut off from the server for longer than the lease, then reconnected.",
+  hidesGap: true,
+  unsupported: needsSpareHosts,
+
+  async run(trial: Trial): Promise<void> {
+    const { leaseMs, renewMs, watchMs, slackMs } = trial.timing;
+    const { host, leader, watchers } = await leadFromSpareHost(trial);
+    const { who } = leader;
+
+    trial.record({ type: 'outage' });
+    trial.record({ type: 'fault', kind: 'partition', label: 'a partition', who, onHolder: true, startsGap: true });
+    await host.cutOff();
+    trial.record({ type: 'fired', kind: 'partition', who });
+    await trial.sleep(leaseMs + slackMs + watchMs);
+    await host.reconnect();
+    trial.record({ type: 'outage-over' });
+
+    // Time for the stalled renewal to land, and for the next to find out what it did.
+    await trial.sleep(2 * renewMs);
+    if (watchers.some(({ hasHeld }) => hasHeld)) return;
+    if (leader.holds) await trial.release(leader);
+    await trial.awaitSuccessor(watchers);
+  },
+} satisfies Experiment;

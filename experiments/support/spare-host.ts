@@ -1,0 +1,32 @@
+import type { SpareHost } from '../../harness/hosts/host.ts';
+import type { Setting } from '../../harness/run/plan.ts';
+import type { Trial } from '../../harness/run/trial.ts';
+import type { SteadyState } from './steady-state.ts';
+
+export function needsSpareHosts({ site }: Setting): string | undefined {
+  return site.borrowHost ? undefined : 'it needs hosts that can be cut off: --fs nfs or nfs-reexport';
+}
+
+/** The next trial may cut the host off at once, so this trial's contenders must be gone from it first. */
+async function vacate(trial: Trial, host: SpareHost): Promise<void> {
+  try {
+    await host.restore();
+    await trial.halt(trial.contenders);
+    await Promise.all(trial.contenders.filter((one) => one.host === host).map((one) => one.discard()));
+  } finally {
+    host.giveBack();
+  }
+}
+
+/** As `reachSteadyState`, with the leader alone on a host that no other trial uses. */
+export async function leadFromSpareHost(trial: Trial): Promise<SteadyState & { host: SpareHost }> {
+  const host = (await trial.setting.site.borrowHost?.()) ?? trial.giveUp('unsupported', 'the site has no spare host');
+  trial.undo.push(() => vacate(trial, host));
+  const leader = await trial.startOne({ host });
+  const watchers = await trial.start(trial.procs - 1);
+  await Promise.all(watchers.map((watcher) => watcher.starting));
+  await trial.lead(leader);
+  await trial.watch(watchers);
+  await trial.sleep(trial.timing.watchMs + trial.random() * trial.timing.renewMs);
+  return { host, leader, watchers };
+}
