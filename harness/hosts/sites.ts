@@ -6,6 +6,7 @@ import { parseInteger } from '../support/numbers.ts';
 import type { Pace, Site } from './host.ts';
 import { openLocalSite } from './local-site.ts';
 import { availableBytes, WORKER_BYTES } from './machine.ts';
+import { SSH_FLAGS, wantsSsh } from './ssh/flags.ts';
 
 const FILESYSTEMS = ['local', 'nfs', 'nfs-reexport'];
 
@@ -15,6 +16,7 @@ export const SITE_FLAGS = {
   hosts: { type: 'string', describe: 'How many hosts share the filesystem', defaultDescription: '2 on NFS' },
   'nfs-version': { type: 'string', describe: '3, 4.1 or 4.2', defaultDescription: '4.2' },
   'mount-options': { type: 'string', describe: 'For NFS clients, or defaults', defaultDescription: 'actimeo=1' },
+  ...SSH_FLAGS,
 } as const;
 
 export type SiteFlags = { [Flag in keyof typeof SITE_FLAGS]?: string };
@@ -63,6 +65,7 @@ function refuseUnused(flags: SiteFlags, names: readonly string[]): void {
 
 /** Throws a UsageError for anything that can be known to be wrong before a trial runs. */
 export async function planSites(flags: SiteFlags, needs: SiteNeeds): Promise<SitePlan[]> {
+  if (wantsSsh(flags)) return [await (await import('./ssh/site.ts')).planSsh(flags, needs)];
   const typed = splitList(flags.fs ?? 'local', '--fs');
   const unknown = typed.find((name) => !FILESYSTEMS.includes(normaliseName(name)));
   if (unknown) throw unknownName('filesystem', unknown, FILESYSTEMS);
