@@ -1,5 +1,5 @@
 // Moves the real processes of one trial a step at a time.
-import type { HistoryEvent } from '../history/events.ts';
+import type { History, HistoryEvent } from '../history/events.ts';
 import type { Host } from '../hosts/host.ts';
 import { describeDamage, judgeResource } from '../judge/damage.ts';
 import type { Contender } from '../run/contender.ts';
@@ -27,6 +27,10 @@ function outcomeOf(events: readonly HistoryEvent[]): StepOutcome {
     if (event.type === 'renewed' && !event.heartbeat) return 'renewed';
   }
   return undefined;
+}
+
+function showsDamage(events: HistoryEvent[]): boolean {
+  return describeDamage(judgeResource({ events } as History)) !== undefined;
 }
 
 /** The gate is read as Latin-1. */
@@ -83,32 +87,40 @@ export class Conductor {
   }
 
   async step(player: Player, how: 'go' | 'skip' = 'go'): Promise<Observation> {
-    const { events } = this.trial.recorder;
-    const from = events.length;
-    const epochs = player.epochs < this.epochs.length ? this.epochs : undefined;
-    const waitMs = (player.next.kind === 'begin' && player.next.waitMs) || 0;
-    player.epochs = this.epochs.length;
-    const { result, timed = false, pid, next } = await this.ask<Arrival>(player, { do: how, epochs }, waitMs);
-    player.pid ??= pid;
-    player.next = next;
-    const since = events.slice(from);
-    const audited = since.some(({ type }) => type === 'resource');
-    const damaged =
-      audited && describeDamage(judgeResource({ events: since } as Parameters<typeof judgeResource>[0])) !== undefined;
-    return { result, outcome: outcomeOf(since), holds: player.contender.holds, damaged, timed, next };
+    return (await this.steps(player, [how]))[0] as Observation;
   }
 
-  /** Throws TrialOver if the player dies or hangs instead of answering. */
-  ask<Answer>(player: Player, order: Order, extraMs = 0): Promise<Answer> {
-    return new Promise((resolve, fail) => {
-      if (!player.contender.alive) return fail(new TrialOver());
-      this.awaited = { player, leftMs: this.trial.timing.hangMs + extraMs, fail };
-      player.contender.onNote = (body: unknown): void => {
-        this.awaited = undefined;
-        resolve(body as Answer);
-      };
-      player.contender.worker.process.openGate(encode(order));
+  /** Orders several steps at once, which spares a round trip for each. */
+  async steps(player: Player, hows: readonly ('go' | 'skip')[]): Promise<Observation[]> {
+    const { events } = this.trial.recorder;
+    const epochs = player.epochs < this.epochs.length ? this.epochs : undefined;
+    const waitMs = (player.next.kind === 'begin' && player.next.waitMs) || 0;
+    const seen: Observation[] = [];
+    let from = events.length;
+    player.epochs = this.epochs.length;
+    const orders = hows.map((how, index): Order => ({ do: how, epochs: index === 0 ? epochs : undefined }));
+    await this.exchange(player, orders, waitMs, (body) => {
+      const { result, timed = false, pid, next } = body as Arrival;
+      const since = events.slice(from);
+      from = events.length;
+      player.pid ??= pid;
+      player.next = next;
+      seen.push({
+        result,
+        outcome: outcomeOf(since),
+        holds: player.contender.holds,
+        damaged: showsDamage(since),
+        timed,
+        next,
+      });
     });
+    return seen;
+  }
+
+  async ask<Answer>(player: Player, order: Order, extraMs = 0): Promise<Answer> {
+    let answer: unknown;
+    await this.exchange(player, [order], extraMs, (body) => (answer = body));
+    return answer as Answer;
   }
 
   kill({ contender }: Player): Promise<void> {
@@ -120,7 +132,7 @@ export class Conductor {
     await Promise.all([...this.players.values()].map(({ contender }) => contender.discard()));
   }
 
-  /** Lets everyone finish unheld, so that their workers can be used again. Holders go first, as others may wait for them. */
+  /** Lets everyone finish unheld, to use their workers again. Holders go first, as others may wait for them. */
   private async finish(): Promise<void> {
     clearInterval(this.watchdog);
     const living = [...this.players.values()].filter(({ contender }) => contender.alive);
@@ -137,6 +149,22 @@ export class Conductor {
     await Promise.all(
       living.filter(({ contender }) => !contender.worker.clean).map(({ contender }) => contender.discard()),
     );
+  }
+
+  /** Throws TrialOver if the player dies or hangs before it has answered every order. */
+  private exchange(player: Player, orders: Order[], extraMs: number, onAnswer: (body: unknown) => void): Promise<void> {
+    return new Promise((resolve, fail) => {
+      if (!player.contender.alive) return fail(new TrialOver());
+      let left = orders.length;
+      this.awaited = { player, leftMs: this.trial.timing.hangMs + extraMs, fail };
+      player.contender.onNote = (body: unknown): void => {
+        onAnswer(body);
+        if (--left > 0) return;
+        this.awaited = undefined;
+        resolve();
+      };
+      player.contender.worker.process.openGate(orders.map(encode).join('\n'));
+    });
   }
 
   private checkPatience(): void {

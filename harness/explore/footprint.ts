@@ -18,6 +18,8 @@ export interface Footprint {
   writesLinks?: boolean;
   /** Depends on who is alive. */
   probes?: boolean;
+  /** The one contender that it asks about, if that is known. */
+  probed?: number;
   /** Depends on everything. */
   readsAll?: boolean;
   /** Changes anything, whatever its result. */
@@ -53,7 +55,11 @@ export function footprintOf(step: NextStep, owners: readonly Owner[], coarse: bo
     return step.name === 'check' || step.name === 'write' ? { names: [['resource']], renames: true } : { names: [] };
   }
   const { kind, name } = step;
-  if (kind === 'probe') return { names: [], probes: name !== 'close' };
+  if (kind === 'probe') {
+    // On several hosts one pid can be several processes.
+    const probed = coarse ? undefined : owners.find(({ pid }) => pid !== undefined && pid === step.pid)?.who;
+    return { names: [], probes: name !== 'close', probed };
+  }
   if (kind === 'custom') return { names: [], readsAll: true, writesAll: true };
   const names = step.names.map((path) => path.split('/').flatMap((part) => (part ? [generalise(part, owners)] : [])));
   const base = { names, readsAll: coarse };
@@ -78,8 +84,8 @@ export function isPrivate({ names, readsData, probes, readsAll }: Footprint): bo
   return names.length === 0 && !readsData && !probes && !readsAll;
 }
 
-export function seesDeaths({ probes, readsAll }: Footprint): boolean {
-  return Boolean(probes || readsAll);
+export function seesDeathOf({ probes, probed, readsAll }: Footprint, who: number): boolean {
+  return Boolean(readsAll || (probes && (probed ?? who) === who));
 }
 
 function mayBeEqual(a: string, b: string): boolean {

@@ -1,6 +1,6 @@
 // What the real processes have been seen to do. A step depends only on its process's own past, on the earlier effects
 // that it can see, and perhaps on the time. So it is run once for each such set of causes, and then known.
-import { footprintOf, hadEffect, type Owner, sees, seesDeaths } from './footprint.ts';
+import { footprintOf, hadEffect, type Owner, sees, seesDeathOf } from './footprint.ts';
 import { isBefore, type Move, NEWCOMER, type Observation, type Seat, type State, type Step } from './state.ts';
 
 /** What a lock has been seen to use. A model holds only while they stay as they were. */
@@ -58,7 +58,7 @@ export class Model {
     const { id, footprint } = stepOf(state, who);
     const seen: number[] = [];
     for (const earlier of state.effects) if (earlier.effect && sees(footprint, earlier.effect)) seen.push(earlier.id);
-    const dead = seesDeaths(footprint) ? state.seats.map((seat, index) => (seat?.dead ? index : '')).join('') : '';
+    const dead = state.seats.map((seat, other) => (seat?.dead && seesDeathOf(footprint, other) ? other : '')).join('');
     return `${type === 'skip' ? '~' : ''}${id || `w${who}`} ${seen.sort((a, b) => a - b)} ${dead}`;
   }
 

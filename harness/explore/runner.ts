@@ -4,12 +4,11 @@ import { findFailures } from '../judge/errors.ts';
 import type { Setting } from '../run/plan.ts';
 import { runTrial } from '../run/run-trial.ts';
 import type { Rig } from '../run/stage.ts';
-import type { Epoch, Parting, SavedEntry } from '../worker/stepping/protocol.ts';
+import type { NextStep, Parting, SavedEntry } from '../worker/stepping/protocol.ts';
 import { Conductor } from './conductor.ts';
-import { type Owner, seesDeaths } from './footprint.ts';
 import { type Model, stepOf, type Traits } from './model.ts';
-import { hostOf } from './rules.ts';
-import { DEAD_HOLDER, EMPTY, type Move, type State, trailOf } from './state.ts';
+import { type Remains, Schedule } from './schedule.ts';
+import { DEAD_HOLDER, type Move, type State, trailOf } from './state.ts';
 
 /** Far from the real clock, so that a file time that the lock set can be told from one that the kernel stamped. */
 const VIRTUAL_LEAD_MS = 30 * 24 * 60 * 60_000;
@@ -37,67 +36,11 @@ export class SearchOver extends Error {
 /** Given the state that a schedule has reached, the moves to make next. None ends it. */
 export type Guide = (state: State) => readonly Move[];
 
-interface Remains {
-  /** The state just after the dead holder was killed. */
-  state: State;
-  entries: SavedEntry[];
-  owner: Owner;
-}
-
 const HIDDEN: Record<NonNullable<Parting['hidden']>, string> = {
   addon: 'the lock loads a native addon, whose calls cannot be seen; wrap each in context.step()',
   child: 'the lock starts other programs, whose calls cannot be seen; wrap each in context.step()',
+  network: 'the lock talks to a server, whose state and clock are out of reach',
 };
-
-/** One schedule under way. */
-class Schedule {
-  state = EMPTY;
-  readonly conductor: Conductor;
-  private readonly runner: Runner;
-  private readonly model: Model;
-  /** Dead in the schedule. The signal waits until a step could tell: most never do, and a new worker is costly. */
-  private readonly doomed: number[] = [];
-  private toRestore: SavedEntry[] | undefined;
-  private readonly absent: Owner[] = [];
-
-  constructor(runner: Runner, model: Model, conductor: Conductor) {
-    this.runner = runner;
-    this.model = model;
-    this.conductor = conductor;
-  }
-
-  startFrom({ state, entries, owner }: Remains): void {
-    this.state = state;
-    this.toRestore = entries;
-    this.absent.push(owner);
-  }
-
-  async make(move: Move): Promise<void> {
-    const { conductor, model, state } = this;
-    if (move.type === 'pause' || move.type === 'kill') {
-      if (move.type === 'kill') this.doomed.push(move.who);
-      this.state = model.advance(state, move) as State;
-      return;
-    }
-    const { hosts } = this.runner.lab.setting.site;
-    const player = conductor.players.get(move.who) ?? (await conductor.seat(move.who, hostOf(move.who, hosts.length)));
-    if (this.toRestore) await conductor.ask(player, { do: 'restore', entries: this.toRestore });
-    this.toRestore = undefined;
-    const epoch = conductor.epochs.at(-1) as Epoch;
-    if (epoch.atMs < state.timeMs) {
-      epoch.untilMs = model.traits.fileTimes ? await conductor.ask<number>(player, { do: 'tick' }) : 0;
-      conductor.epochs.push({ atMs: state.timeMs });
-    }
-    if (model.plain || seesDeaths(stepOf(state, move.who).footprint)) await this.killDoomed();
-    const seen = await conductor.step(player, move.type === 'skip' ? 'skip' : 'go');
-    this.runner.notice(seen.next);
-    this.state = model.learn(state, move, seen, [...this.absent, ...conductor.players.values()]);
-  }
-
-  async killDoomed(): Promise<void> {
-    for (const who of this.doomed.splice(0)) await this.conductor.kill(await this.conductor.seat(who, 0));
-  }
-}
 
 export class Runner {
   readonly lab: Lab;
@@ -119,29 +62,26 @@ export class Runner {
     return traits.coarse === this.traits.coarse && traits.fileTimes === this.traits.fileTimes;
   }
 
-  notice({ kind, name }: { kind: string; name: string }): void {
+  private notice({ kind, name }: NextStep): void {
     this.marksSteps ||= kind === 'custom';
     this.traits.coarse ||= kind === 'custom' || name === 'symlink';
     this.traits.fileTimes ||= kind === 'fs' && name.endsWith('stat');
   }
 
-  /** Brings real processes to `state`, and goes on as `guide` says. Stops early if they do not do as they did before. */
-  run(model: Model, state: State, guide: Guide): Promise<State> {
+  /** Brings real processes to `state`, has one take the step `first`, and goes on as `guide` says. */
+  run(model: Model, state: State, first: Move, guide: Guide = () => []): Promise<State> {
     return this.play(model, async (schedule) => {
       const remains = this.remains.get(model);
-      let trail = trailOf(state);
-      const skipped = trail.findIndex((one) => one === remains?.state) + 1;
+      const trail: State[] = trailOf(state);
+      const skipped = remains ? trail.indexOf(remains.state) + 1 : 0;
       if (remains && skipped > 0) schedule.startFrom(remains);
-      trail = trail.slice(skipped);
-      const { surprises } = model;
-      for (const { move } of trail) if (model.surprises === surprises) await schedule.make(move);
+      await schedule.make([...trail.slice(skipped).map(({ move }) => move as Move), first]);
       // The dead holder's kill and pause are not counted, which only `state` knows.
-      if (model.surprises === surprises)
-        schedule.state = { ...schedule.state, crashes: state.crashes, pauses: state.pauses };
-      while (model.surprises === surprises) {
+      schedule.state = { ...schedule.state, crashes: state.crashes, pauses: state.pauses };
+      while (!schedule.isSurprised) {
         const moves = guide(schedule.state);
         if (moves.length === 0) break;
-        for (const move of moves) await schedule.make(move);
+        await schedule.make(moves);
       }
     });
   }
@@ -150,12 +90,12 @@ export class Runner {
   makeDeadHolder(model: Model, goesOn: (state: State) => boolean): Promise<State> {
     return this.play(model, async (schedule) => {
       const { conductor } = schedule;
-      while (goesOn(schedule.state)) await schedule.make({ type: 'step', who: DEAD_HOLDER });
+      while (goesOn(schedule.state)) await schedule.make([{ type: 'step', who: DEAD_HOLDER }]);
       if (!stepOf(schedule.state, DEAD_HOLDER).holds) return;
       const player = await conductor.seat(DEAD_HOLDER, 0);
       const entries = await conductor.ask<SavedEntry[] | null>(player, { do: 'save' });
-      await schedule.make({ type: 'kill', who: DEAD_HOLDER });
-      await schedule.killDoomed();
+      await schedule.make([{ type: 'kill', who: DEAD_HOLDER }]);
+      await schedule.kill([DEAD_HOLDER]);
       // What context.step did is not in the directory, and cannot be copied.
       if (entries && !this.marksSteps) this.remains.set(model, { state: schedule.state, entries, owner: player });
     });
@@ -167,14 +107,16 @@ export class Runner {
     let schedule: Schedule | undefined;
     let finished = false;
     const history: History = await runTrial(setting, rig, header, async (trial) => {
-      schedule = new Schedule(this, model, new Conductor(trial, options));
+      schedule = new Schedule(model, new Conductor(trial, options), setting.site.hosts.length, (next) =>
+        this.notice(next),
+      );
       await script(schedule);
       finished = true;
     });
     signal.throwIfAborted();
     this.schedules++;
     const hidden = schedule?.conductor.hidden;
-    if (hidden && !this.marksSteps) throw new SearchOver('unsupported', HIDDEN[hidden]);
+    if (hidden === 'network' || (hidden && !this.marksSteps)) throw new SearchOver('unsupported', HIDDEN[hidden]);
     const { unsupported, error } = findFailures(history);
     if (unsupported) throw new SearchOver('unsupported', unsupported);
     if (!finished || !schedule) throw new SearchOver('error', error ?? 'contact with a worker was lost');

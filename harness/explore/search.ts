@@ -36,14 +36,9 @@ interface Branch {
   preemptions: number;
 }
 
-/** Makes `first`, and then goes on without pre-empting for as long as that leads to something new. */
-function guideFrom(first: Move, { rules, wantsWedges }: Quest): Guide {
-  let started = false;
+/** Goes on without pre-empting, for as long as that leads to something new. */
+function guideOf({ rules, wantsWedges }: Quest): Guide {
   return (from: State): Move[] => {
-    if (!started) {
-      started = true;
-      return [first];
-    }
     const moves: Move[] = [];
     for (let state: State | undefined = from; state; ) {
       const move = rules.findingIn(state) ? undefined : rules.movesFrom(state, wantsWedges())[0];
@@ -84,8 +79,7 @@ export async function searchAll(quest: Quest): Promise<Coverage> {
     }
   };
   const launch = (branch: Branch, causes: string): void => {
-    const guide = guideFrom(branch.move, quest);
-    const done = runner.run(model, branch.state, guide).then(
+    const done = runner.run(model, branch.state, branch.move, guideOf(quest)).then(
       () => push(branch),
       (error: unknown) => void (failure ??= { error }),
     );
@@ -134,7 +128,7 @@ export async function searchAtRandom(quest: Quest, random: () => number): Promis
       if (finding) quest.onCandidate(finding, state, rules);
       if (!move) break;
       states++;
-      if (!rules.model.advance(state, move)) await runner.run(rules.model, state, guideFrom(move, quest));
+      if (!rules.model.advance(state, move)) await runner.run(rules.model, state, move, guideOf(quest));
       state = rules.model.advance(state, move);
     }
     await nextTurn();

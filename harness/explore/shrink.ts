@@ -77,10 +77,7 @@ export async function shrink(found: State, verdict: TraceVerdict, rules: Rules, 
       const move: Move | undefined = moves[index] ?? (verdict === 'wedged' ? towardsAudit(state) : undefined);
       if (!move) return undefined;
       if (index < moves.length && !isOpen(state, move)) continue;
-      if (!model.advance(state, move)) {
-        const rest = [[move]];
-        await runner.run(model, state, () => rest.pop() ?? []);
-      }
+      if (!model.advance(state, move)) await runner.run(model, state, move);
       state = model.advance(state, move);
     }
     return state && rules.findingIn(state) === verdict ? state : undefined;

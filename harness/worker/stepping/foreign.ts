@@ -1,4 +1,5 @@
 // What somebody else's lock needs before and after a schedule.
+import { subscribe } from 'node:diagnostics_channel';
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Lock } from '../../../locks/support/contract.ts';
@@ -6,6 +7,7 @@ import type { Session } from '../session.ts';
 import type { Parting } from './protocol.ts';
 
 const warmed = new WeakSet<Lock>();
+let connected = false;
 const hasProc = existsSync('/proc/self/stat');
 const loaded = createRequire(process.execPath).cache;
 
@@ -13,6 +15,7 @@ const loaded = createRequire(process.execPath).cache;
 export async function warmUp({ lock, context }: Session): Promise<void> {
   if (warmed.has(lock)) return;
   warmed.add(lock);
+  subscribe('net.client.socket', () => (connected = true));
   const dir = `${context.dir}-${context.id}`;
   const step = <T>(_: string, call: () => T): T => call();
   const quiet = { step, lost: (): void => {}, queued: (): void => {} };
@@ -39,6 +42,7 @@ function hasHadChild(): boolean {
 }
 
 export function findHiddenCalls(): Parting['hidden'] {
+  if (connected) return 'network';
   if (hasHadChild()) return 'child';
   return Object.keys(loaded).some((file) => file.endsWith('.node')) ? 'addon' : undefined;
 }

@@ -105,6 +105,7 @@ export class Gate implements Tap {
       path: describePath(call, context),
       names: named.filter((one) => one.startsWith(context.dir)).map((one) => one.slice(context.dir.length + 1)),
       ...(name === 'open' ? openEffects(args[1]) : undefined),
+      pid: kind === 'probe' ? Number(path.split('/')[2]) : undefined,
       origin: call.origin ?? findOrigin(),
     };
   }

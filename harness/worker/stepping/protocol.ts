@@ -22,6 +22,8 @@ export type NextStep =
       /** For an open. */
       creates?: boolean;
       truncates?: boolean;
+      /** For a probe. */
+      pid?: number;
       origin?: string;
     };
 
@@ -64,5 +66,5 @@ export type Order =
 export interface Parting {
   clean: boolean;
   /** A way round node:fs that the lock was seen to have. */
-  hidden?: 'addon' | 'child';
+  hidden?: 'addon' | 'child' | 'network';
 }
