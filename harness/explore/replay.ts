@@ -152,6 +152,9 @@ export async function replay(trace: Trace, { setting, rig, header, signal }: Lab
     signal.throwIfAborted();
     const outcome = conclude(trace, performance, history);
     const wasSlow = performance.lostMs > setting.timing.leaseMs / 4 || outcome.verdict === 'inconclusive';
-    if (outcome.status === 'reproduced' || tries >= (wasSlow ? MAX_TRIES : 1)) return outcome;
+    // Slowness cannot be why a newcomer got the lock.
+    const mayRepeat =
+      wasSlow && !(trace.verdict === 'wedged' && outcome.status === 'not-reproduced' && outcome.verdict === 'ok');
+    if (outcome.status === 'reproduced' || tries >= (mayRepeat ? MAX_TRIES : 1)) return outcome;
   }
 }

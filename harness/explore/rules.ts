@@ -7,8 +7,9 @@ import type { TraceVerdict } from './trace.ts';
 /** Beyond these, one acquire, renew or release is taken to be going round for ever. */
 const MAX_CALLS = 100;
 const MAX_SLEEPS = 8;
-/** A newcomer tries once, waits, and tries twice more. */
-const NEWCOMER_TRIES = 3;
+/** A newcomer tries at once, after each part of the wait, and once more: recovery may take several steps. */
+const WAIT_PARTS = 3;
+const NEWCOMER_TRIES = WAIT_PARTS + 2;
 
 export interface Terms {
   expires: boolean;
@@ -128,7 +129,9 @@ export class Rules {
     const steps = newcomers.map((who) => stepOf(state, who));
     const tries = Math.min(...steps.map(({ refusals }) => refusals));
     if (tries >= NEWCOMER_TRIES || steps.some((step) => step.holds || isCutShort(step))) return [];
-    if (tries === 1 && state.timeMs === state.auditMs) return [{ type: 'pause', ms: this.terms.wedgeAfterMs }];
+    const ms = Math.ceil(this.terms.wedgeAfterMs / WAIT_PARTS);
+    const waitedMs = state.timeMs - (state.auditMs ?? state.timeMs);
+    if (waitedMs < Math.min(tries, WAIT_PARTS) * ms) return [{ type: 'pause', ms }];
     return [{ type: 'step', who: newcomers[steps.findIndex(({ refusals }) => refusals === tries)] as number }];
   }
 }

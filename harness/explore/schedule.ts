@@ -4,7 +4,7 @@ import type { Conductor } from './conductor.ts';
 import { type Owner, seesDeathOf } from './footprint.ts';
 import { type Model, stepOf } from './model.ts';
 import { hostOf } from './rules.ts';
-import { EMPTY, type Move, type State } from './state.ts';
+import { EMPTY, type Move, type State, type Turn } from './state.ts';
 
 /** What the dead holder left behind. */
 export interface Remains {
@@ -13,8 +13,6 @@ export interface Remains {
   entries: SavedEntry[];
   owner: Owner;
 }
-
-type Turn = Move & { who: number };
 
 function isTurn(move: Move): move is Turn {
   return move.type === 'step' || move.type === 'skip';
@@ -75,7 +73,7 @@ export class Schedule {
 
   /** Those who must really be dead before `who` takes its next step. */
   private victimsOf(state: State, who: number): number[] {
-    return [...this.doomed].filter((victim) => this.model.plain || seesDeathOf(stepOf(state, who).footprint, victim));
+    return [...this.doomed].filter((victim) => seesDeathOf(stepOf(state, who).footprint, victim));
   }
 
   /** The leading moves that can be ordered at once: one contender's, and all known but perhaps the last. */

@@ -17,7 +17,8 @@ export interface Bounds {
   pauses: number;
 }
 
-export type Move = { type: 'step' | 'skip' | 'kill'; who: number } | { type: 'pause'; ms: number };
+export type Turn = { type: 'step' | 'skip'; who: number };
+export type Move = Turn | { type: 'kill'; who: number } | { type: 'pause'; ms: number };
 
 /** What a real process did when it was let go for one step. */
 export interface Observation {

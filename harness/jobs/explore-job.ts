@@ -86,7 +86,8 @@ class Ledger {
   }
 }
 
-function findObstacle({ unsupported, external }: LockUnderTest): SearchEnd | undefined {
+function findObstacle({ unsupported, external, info }: LockUnderTest): SearchEnd | undefined {
+  if (info.setsUp) return { end: 'unsupported', detail: 'the lock has a setUp, so its state is not in the directory' };
   const detail = unsupported ?? (external ? "the lock is another program's, whose calls cannot be seen" : undefined);
   return detail === undefined ? undefined : { end: 'unsupported', detail };
 }
