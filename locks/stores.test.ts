@@ -1,6 +1,7 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventsOf } from '../harness/history/events.ts';
 import { distinct, run } from '../harness/testing/cli.ts';
+import { lacksSshd, startServers } from '../harness/testing/sshd.ts';
 import { lacksStores, STORES } from '../harness/testing/stores.ts';
 
 /** A stall can make a fault miss, but nothing else may be found. */
@@ -36,6 +37,20 @@ describe.skipIf(lacksStores())('against the real servers', () => {
       expect(manifest().locks[0].version).toMatch(/^\d+\.\d+/);
     },
   );
+
+  test('connections are closed, so that workers can be reused', async () => {
+    const { trials, history } = await run(`--locks ${STORES} --exp race --procs 2 --trials 8 --lease 5s`);
+    const keptAll = trials.filter((row) => eventsOf(history(row), 'discarded').length === 0);
+    expect(distinct(keptAll, 'lock')).toEqual(STORES.split(',').sort());
+  });
+
+  test.skipIf(lacksSshd())('throwaway servers are not offered to ssh hosts', async () => {
+    const hosts = await startServers({ a: {} });
+    onTestFinished(hosts.stop);
+    const { exitCode, trials } = await run('--locks redis --exp race --procs 2 --trials 1', hosts.flags('a'));
+    expect(trials).toMatchObject([{ verdict: 'unsupported', detail: expect.stringContaining('host a cannot reach') }]);
+    expect(exitCode).toBe(0);
+  });
 
   test('with fresh processes too', async () => {
     const { trials } = await run(`--locks ${STORES} --exp race --procs 2 --trials 1 --lease 5s --cold`);

@@ -31,7 +31,8 @@ export class Progress {
     this.work = { done: 0, total: sum(weigh) };
     this.sitesLeft = sitesLeft;
     this.startedAt = now();
-    const shared = hosts.length > 1 ? `, ${hosts.length} hosts, mounted with ${facts.mountOptions}` : '';
+    const shared =
+      hosts.length > 1 ? `, ${hosts.length} hosts, mounted with ${facts.askedMountOptions ?? facts.mountOptions}` : '';
     this.notify(`Running ${this.trials.total} trials on ${facts.fs} (${facts.fsType}${shared})`);
   }
 

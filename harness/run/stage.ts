@@ -116,7 +116,10 @@ export class Stage {
     if (await settlesWithin(all, patienceMs)) await all;
     else {
       const message = `the lock hung: ${doing} did not return within ${formatDuration(patienceMs)}`;
-      for (const { who } of silent) this.record({ type: 'hung', who, message });
+      if (await this.setting.site.isOverloaded?.()) {
+        this.record({ type: 'inconclusive', message: `the machine was too busy to tell whether ${doing} hung` });
+      } else if (silent.size === 0) await all;
+      else for (const { who } of silent) this.record({ type: 'hung', who, message });
       await Promise.all([...silent].map((contender) => contender.discard()));
     }
     return answers;

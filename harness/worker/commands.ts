@@ -51,6 +51,8 @@ export const handlers: Handlers = {
   join(seat) {
     const lock = locks.get(seat.module);
     if (!lock) throw new Error('the lock is not loaded');
+    // Node opens standard error on first use, as loading a client is, and it would then count as a leftover.
+    if (lock.connect) void process.stderr;
     baseline ??= takeStock();
     setWallClockOffset(0);
     setScope(seat.dir);
