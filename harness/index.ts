@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // What `import ... from 'lockrace'` gives. Everything here is a promise to users, so it stays small: see docs/api.md.
 export type { Context, Hold, Lock } from '../locks/support/contract.ts';
 export { assertExclusive } from './api/assert-exclusive.ts';

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeF
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { packageRoot } from './support/package.ts';
 import { distinct, readCsv } from './testing/cli.ts';
 import { outcomes } from './testing/examples.ts';
@@ -76,9 +76,16 @@ describe('from npm pack', () => {
     const raced = readCsv(join(folder, `race-${lock}`), 'trials.csv');
     expect([distinct(raced, 'verdict'), distinct(raced, 'lock_version')]).toEqual([['ok'], [version]]);
 
-    await npx(folder, `explore --locks ${lock} --budget 4m --out ${lock}`);
-    const found = readCsv(join(folder, lock), 'explore.csv').find(({ verdict }) => verdict === 'multi-leader');
-    expect((await npx(folder, `replay ${join(lock, found.trace)} --check`)).exitCode).toBe(1);
+    // The search would go on to look for a wedge until its budget ran out.
+    const search = shell(folder, {
+      reject: false,
+    })`node_modules/.bin/lockrace explore --locks ${lock} --budget 4m --out ${lock}`;
+    onTestFinished(() => void search.kill('SIGKILL'));
+    const found = () => readCsv(join(folder, lock), 'explore.csv').find(({ verdict }) => verdict === 'multi-leader');
+    await expect.poll(found, { timeout: 250_000, interval: 250 }).toBeDefined();
+    search.kill('SIGINT');
+    await search;
+    expect((await npx(folder, `replay ${join(lock, found().trace)} --check`)).exitCode).toBe(1);
   });
 
   test('one line in node:test asserts exclusion, and the types check', async () => {

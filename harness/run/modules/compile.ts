@@ -13,7 +13,7 @@ import { isDeclaredEsm } from './packages.ts';
 
 type Format = 'esm' | 'cjs';
 
-export const TYPESCRIPT = /\.[cm]?ts$/;
+export const TYPESCRIPT = /\.[cm]?ts$/i;
 
 const OWN_PATH = {
   'import.meta.url': '__source.url',

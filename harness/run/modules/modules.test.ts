@@ -33,6 +33,7 @@ test.each([
   ['lock.cjs', `${REQUIRES} exports.__esModule = true; exports.default = ${LOCK}`],
   ['lock.ts', `\uFEFF${TYPED}\r\nexport default ${LOCK} satisfies Lock`],
   ['lock.ts', `#!/usr/bin/env tsx\n${TYPED} export default await Promise.resolve<Lock>(${LOCK})`],
+  ['LOCK.TS', `${TYPED} export default ${LOCK}`],
   ['lock.mts', `${TYPED} export default ${LOCK} as Lock`],
   ['lock.cts', `${REQUIRES} export = ${LOCK}`],
 ])('%s finds packages from its own folder (%#)', async (name, source) => {

@@ -11,7 +11,7 @@ export interface UserFile {
 }
 
 export function looksLikePath(spec: string): boolean {
-  return /[/\\]|\.[cm]?[jt]s$/.test(spec);
+  return /[/\\]|\.[cm]?[jt]s$/i.test(spec);
 }
 
 /** Runs `load`, and turns a module's failure to compile or load into one line about `what`. */
