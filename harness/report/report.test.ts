@@ -172,7 +172,9 @@ test('claims become a table, and a trace a sequence diagram', async () => {
   expect(read('charts/sequence-naive.mmd')).toContain(
     'P1->>FS: #60;b#62;#59; lock (ok)\n  Note over P1: acquired\n  activate P1',
   );
-  expect(read('charts/sequence-naive.svg')).toMatch(/naive: two leaders in 4 steps.*stat lock.*ENOENT.*5 ms pass/);
+  expect(read('charts/sequence-naive.svg')).toMatch(
+    /naive: a schedule that ends in two leaders.*stat lock.*ENOENT.*5 ms pass/,
+  );
 });
 
 test('PNG has its text, whatever fonts the machine has', async () => {

@@ -4,20 +4,12 @@ import { readTrace, type Trace } from '../explore/trace.ts';
 import { UsageError } from '../support/errors.ts';
 import { quoteCommand } from '../support/shell.ts';
 import type { Block } from './blocks.ts';
-import { drawSequence, formatMermaid } from './drawings/sequence.ts';
+import { drawSequence, formatMermaid, TRACE_FINDINGS } from './drawings/sequence.ts';
 import { readTable } from './saved-tables.ts';
-import { countOf } from './text.ts';
 
 const SHOWN = ['lock', 'fs', 'procs', 'crashes', 'pauses', 'verdict', 'schedules', 'seconds', 'steps'] as const;
 
 export type Search = Record<(typeof SHOWN)[number] | 'trace', string> & { found?: Trace };
-
-const FINDINGS: Record<Trace['verdict'], string> = {
-  'multi-leader': 'two leaders',
-  damaged: 'damaged data',
-  wedged: 'a wedge',
-  error: 'an error',
-};
 
 const KEY = `A search chooses the order of the processes' calls. "exhausted" means that no schedule within its bounds
 failed. "budget" means that time ran out first, which is not a pass.`.replace('\n', ' ');
@@ -33,7 +25,7 @@ export function readSearches(file: string): Search[] {
 
 function describeTrace({ trace: path, found: trace }: Search): Block[] {
   if (!trace) return [];
-  const title = `${trace.lock.name}: ${FINDINGS[trace.verdict]} in ${countOf(trace.steps.length, 'step')}`;
+  const title = `${trace.lock.name}: a schedule that ends in ${TRACE_FINDINGS[trace.verdict]}`;
   const mermaid = formatMermaid(trace);
   const name = `sequence-${basename(path, '.json')}`;
   return [

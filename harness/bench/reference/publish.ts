@@ -36,7 +36,13 @@ export function publish(report: string, runs: readonly string[], target: string)
   const files = [
     ...list(report, '', /^report\.md$/),
     ...list(join(report, 'charts'), 'charts', /\.(svg|csv|vl\.json|mmd)$/),
-    ...runs.flatMap((run) => list(run, basename(run), /^manifest\.json$|\.csv$/)),
+    ...runs.flatMap((run) => [
+      ...list(run, basename(run), /^manifest\.json$|\.csv$/),
+      // The runs behind the claims.
+      ...readdirSync(run)
+        .filter((name) => existsSync(join(run, name, 'manifest.json')))
+        .flatMap((name) => list(join(run, name), join(basename(run), name), /^(manifest\.json|summary\.csv)$/)),
+    ]),
   ];
   const scrub = makeScrubber();
   const [staging, old] = [`${target}.new`, `${target}.old`];

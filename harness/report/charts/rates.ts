@@ -88,11 +88,12 @@ export function chartRates(study: Study): Chart[] {
       y: { field: 'row', type: 'nominal', title: null, scale, axis: { grid: places.length > 1, tickBand: 'extent' } },
       yOffset: { field: 'fs', type: 'nominal', scale: { domain: places } },
     };
+    const pooled = distinct(trials, 'variant').length > 1 ? 'Its cases are added up. ' : '';
     const about = study.experiments.find(({ name }) => name === experiment)?.description;
     return {
       name: `two-leaders-${experiment}`,
       title: `How often two processes led at once in ${experiment}`,
-      subtitle: `${about} ${describeSize(trials)} ${INTERVALS}`.trim(),
+      subtitle: `${about} ${describeSize(trials)} ${pooled}${INTERVALS}`.trim(),
       data,
       spec: { ...FULL_WIDTH, height: rows.length * (10 + 14 * places.length), encoding, layer },
     };

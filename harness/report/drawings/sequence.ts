@@ -7,7 +7,7 @@ import { shorten, textWidth } from '../text.ts';
 import { drawHeading, drawLine, drawRect, drawSvg, drawText, MARGIN, WIDTH } from './svg.ts';
 
 const ROW = 22;
-const LEFT = MARGIN + 26;
+const LEFT = MARGIN;
 const LEAST_COLUMN = 120;
 const RESOURCE_WIDTH = 96;
 
@@ -27,9 +27,12 @@ function followHolders({ steps }: Trace): Row[] {
   });
 }
 
-function nameContender({ name, role }: Trace['contenders'][number]): string {
-  return role === 'contender' ? name : `${name} (${role.replace('-', ' ')})`;
-}
+export const TRACE_FINDINGS: Record<Trace['verdict'], string> = {
+  'multi-leader': 'two leaders',
+  damaged: 'damaged data',
+  wedged: 'a wedge',
+  error: 'an error',
+};
 
 function describeStep(step: TraceStep): string {
   if (step.type === 'pause') return `${formatDuration(step.ms)} pass while everyone stands still`;
@@ -65,14 +68,14 @@ export function drawSequence(trace: Trace, title: string): string {
   const { contenders, detail, fs } = trace;
   const width = Math.max(WIDTH, LEFT + (contenders.length + 1) * LEAST_COLUMN + RESOURCE_WIDTH);
   const right = width - MARGIN - RESOURCE_WIDTH;
-  const column = (right - LEFT - 20) / (contenders.length + 0.7);
+  const column = (right - LEFT - 20) / (contenders.length + 0.3);
   const xOf = (who: number): number => LEFT + 10 + who * column;
-  const key = 'A bar is a process that believes it holds the lock; shading is more than one.';
+  const key = 'Time runs down. A bar shows that a process believes it holds the lock.';
   const heading = drawHeading(title, `On ${fs}: ${detail.replace(/\.$/, '')}. ${key}`, width);
   const top = heading.bottom + 22;
   const rows = followHolders(trace);
   const bottom = top + ROW * (rows.length + 1);
-  const names = [...contenders.map(nameContender), 'filesystem'];
+  const names = [...contenders.map(({ name }) => name), 'filesystem'];
   const lifelines = names.map((name, who) => {
     const x = who < contenders.length ? xOf(who) : right;
     const label = drawText(x - 5, top - 8, shorten(printable(name), column - 6, 12.5), { bold: true });
@@ -82,14 +85,16 @@ export function drawSequence(trace: Trace, title: string): string {
   const shading = rows.map(({ holders }, index) =>
     holders.length > 1 ? drawRect(LEFT, yOf(index) + 2, right - LEFT, ROW, COLOUR.alarm, 0.15) : markup``,
   );
-  const bars = rows.flatMap(({ holders }, index) =>
-    holders.map((who) => drawRect(xOf(who) - 4, yOf(index) + 2, 8, ROW, COLOUR.blue)),
-  );
-  const steps = rows.map(({ step }, index) => {
-    const number = drawText(LEFT - 8, yOf(index), String(index + 1), { size: 10, anchor: 'end', fill: COLOUR.muted });
-    const rule = step.type === 'pause' && drawLine([LEFT, yOf(index) + 2], [right, yOf(index) + 2], COLOUR.muted, true);
-    return markup`${number}${rule}${drawStep(step, xOf('who' in step ? step.who : 0), yOf(index), right)}`;
+  const bars = rows.flatMap(({ holders }, index) => {
+    const next = rows[index + 1]?.step;
+    const dies = (who: number): boolean => next?.type === 'kill' && next.who === who;
+    return holders.map((who) => drawRect(xOf(who) - 4, yOf(index) + 2, 8, dies(who) ? 7 : ROW, COLOUR.blue));
   });
+  const steps = rows.map(({ step }, index) => {
+    const rule = step.type === 'pause' && drawLine([LEFT, yOf(index) + 2], [right, yOf(index) + 2], COLOUR.muted, true);
+    return markup`${rule}${drawStep(step, xOf('who' in step ? step.who : 0), yOf(index), right)}`;
+  });
+  steps.push(drawText(right + 7, bottom - 3, TRACE_FINDINGS[trace.verdict], { bold: true, fill: COLOUR.alarm }));
   return drawSvg(title, width, [heading, { body: [...shading, ...lifelines, ...bars, ...steps], bottom }]);
 }
 
@@ -100,7 +105,7 @@ function escapeMermaid(text: string): string {
 
 export function formatMermaid(trace: Trace): string {
   const lines = [
-    ...trace.contenders.map((one, who) => `participant P${who} as ${escapeMermaid(nameContender(one))}`),
+    ...trace.contenders.map((one, who) => `participant P${who} as ${escapeMermaid(one.name)}`),
     'participant FS as filesystem',
   ];
   let before: number[] = [];
@@ -114,6 +119,6 @@ export function formatMermaid(trace: Trace): string {
     lines.push(...before.filter((who) => !holders.includes(who)).map((who) => `deactivate P${who}`));
     before = holders;
   }
-  lines.push(`Note over P0,FS: ${trace.verdict}`, ...before.map((who) => `deactivate P${who}`));
+  lines.push(`Note over P0,FS: ${TRACE_FINDINGS[trace.verdict]}`, ...before.map((who) => `deactivate P${who}`));
   return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join('')}`;
 }

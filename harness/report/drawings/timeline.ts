@@ -61,6 +61,23 @@ function drawBadge(x: number, y: number, number: number): Markup {
   return markup`<circle cx="${x}" cy="${y}" r="7.5" fill="${COLOUR.ink}"/>${label}`;
 }
 
+/** A badge that would hide the next one in its lane moves to the left of it. Its line stays at the true time. */
+function drawMarks({ marks }: Timeline, frame: Frame, bottom: number): Markup[] {
+  const rules: Markup[] = [];
+  const badges: Markup[] = [];
+  const taken = new Map<number, number>();
+  for (const [index, [who, at]] of [...marks.entries()].reverse()) {
+    if (!isInside(frame, [at, at])) continue;
+    const x = xOf(frame, at);
+    const y = frame.lanes.includes(who) ? yOf(frame, who) : frame.top - 6;
+    const free = Math.max(MARGIN, Math.min(x, (taken.get(y) ?? Number.POSITIVE_INFINITY) - 16));
+    taken.set(y, free);
+    rules.push(drawLine([x, frame.top], [x, bottom], COLOUR.muted, true));
+    badges.push(drawBadge(free, y, index + 1));
+  }
+  return [...rules, ...badges];
+}
+
 function nameLane({ lanes }: Timeline, who: number): string {
   return typeof lanes === 'number' ? `p${who}` : `p${who} ${shorten(lanes[who] ?? '', 62, 11)}`;
 }
@@ -89,12 +106,7 @@ function drawLanes(timeline: Timeline, frame: Frame): Piece {
         ...entitled.map((span) => drawSpan(frame, span, yOf(frame, who) - bar / 2, bar, COLOUR.blue)),
       ]),
     ...timeline.overlaps.map((span) => drawSpan(frame, span, top - 5, 4, COLOUR.alarm)),
-    ...timeline.marks.flatMap(([who, at], index) => {
-      if (!isInside(frame, [at, at])) return [];
-      const x = xOf(frame, at);
-      const rule = drawLine([x, top], [x, top + height], COLOUR.muted, true);
-      return [rule, drawBadge(x, lanes.includes(who) ? yOf(frame, who) : top - 6, index + 1)];
-    }),
+    ...drawMarks(timeline, frame, top + height),
   ];
   return { body, bottom: top + height + 42 };
 }
