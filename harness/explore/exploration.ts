@@ -115,6 +115,8 @@ export class Exploration {
       }
       return this.isOver();
     };
+    // The first finding is the one reported, and one from the free lock is shorter.
+    if (bounds.procs === 1) await searchAll({ ...quest, starts: [EMPTY] });
     const coverage = await searchAll({ ...quest, isOver }).finally(async () => {
       searching = false;
       await walks;

@@ -59,6 +59,8 @@ const traceSchema = z.object({
   }),
   fs: z.string(),
   hosts: z.int().min(1),
+  /** The flags that shaped an NFS mount, if any were given. */
+  mount: z.object({ 'nfs-version': z.string().optional(), 'mount-options': z.string().optional() }).optional(),
   timing: z.object({ leaseMs: duration, renewMs: duration, watchMs: duration, wedgeAfterMs: duration }),
   /** In order of appearance. The `newcomer` arrives when all others are done, to see whether the lock can be had. */
   contenders: z

@@ -49,14 +49,17 @@ class Ledger {
   readonly results: ExploreResult[] = [];
   readonly folder: RunFolder;
   readonly listener: ExploreListener;
+  private readonly mount: Trace['mount'];
 
-  constructor(folder: RunFolder, listener: ExploreListener) {
+  constructor(folder: RunFolder, listener: ExploreListener, flags: ExploreFlags) {
+    this.mount = { 'nfs-version': flags['nfs-version'], 'mount-options': flags['mount-options'] };
     this.folder = folder;
     this.listener = listener;
   }
 
   add(row: ExploreRow, finding?: Finding): void {
     if (finding) {
+      if (row.fs.startsWith('nfs')) finding.trace.mount = this.mount;
       const stem = `${row.lock}-${row.fs}-${row.verdict}`.replace(/[^\w-]+/g, '_').slice(-100);
       const name = this.results.some((one) => one.row.trace === `traces/${stem}.json`)
         ? `${stem}-${this.results.length}`
@@ -153,7 +156,7 @@ export async function exploreJob(
       experiments: [],
     });
     const folder = new RunFolder(flags.out, manifest);
-    const ledger = new Ledger(folder, listener);
+    const ledger = new Ledger(folder, listener, flags);
     let stoppedBy: string | undefined;
     let failure: unknown;
     try {

@@ -46,6 +46,12 @@ async function findLock(trace: Trace, flags: ReplayFlags, catalogue: Catalogue):
   return lock;
 }
 
+/** Where the trace was made, unless the flags say otherwise. It never leads to another machine by itself. */
+function findSite({ fs, hosts, mount }: Trace, flags: ReplayFlags): ReplayFlags {
+  const isChosen = flags.fs !== undefined || flags.dir !== undefined || flags.ssh !== undefined;
+  return isChosen || !fs.startsWith('nfs') ? flags : { fs, hosts: String(hosts), ...mount, ...flags };
+}
+
 /** Throws a UsageError for a trace that cannot be read, or a lock that cannot be found. It writes no files. */
 export async function replayJob(
   file: string,
@@ -57,8 +63,7 @@ export async function replayJob(
   const trace = readTrace(file);
   const lock = await findLock(trace, flags, catalogue);
   const procs = trace.contenders.length;
-  const where = flags.fs === undefined ? { fs: trace.fs, hosts: String(trace.hosts), ...flags } : flags;
-  const plans = await planSites(where, { procs, modules: [lock.module], notify, signal });
+  const plans = await planSites(findSite(trace, flags), { procs, modules: [lock.module], notify, signal });
   try {
     const [plan, ...others] = plans;
     if (!plan || others.length > 0) throw new UsageError('replay takes one filesystem');

@@ -7,6 +7,8 @@ import type { Epoch } from './protocol.ts';
 const READING_MS = 0.01;
 /** A file time this near the real clock was stamped by the kernel. Any other was set by the lock. */
 const STAMPED_WITHIN_MS = 24 * 60 * 60_000;
+/** How old a file is in the epoch in which it was written. Not 0: by the time anyone looks, a real one has aged. */
+const FRESH_AGE_MS = 5;
 const FILE_TIMES = ['atime', 'mtime', 'ctime', 'birthtime'];
 
 const realStartMs = Date.now();
@@ -81,7 +83,8 @@ export class VirtualClock {
     for (const field of FILE_TIMES) {
       const realMs = Number(stats[`${field}Ms`]);
       if (!isStamped(realMs)) continue;
-      const ms = this.startMs + (this.epochs.find(({ untilMs = realMs }) => realMs <= untilMs)?.atMs ?? 0);
+      const ms =
+        this.startMs - FRESH_AGE_MS + (this.epochs.find(({ untilMs = realMs }) => realMs <= untilMs)?.atMs ?? 0);
       const big = typeof stats[`${field}Ms`] === 'bigint';
       stats[`${field}Ms`] = big ? BigInt(ms) : ms;
       if (big) stats[`${field}Ns`] = BigInt(ms) * 1_000_000n;
