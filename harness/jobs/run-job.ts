@@ -12,7 +12,6 @@ import { withRig } from '../run/rig.ts';
 import { type CellListener, runCell } from '../run/run-cell.ts';
 import { SetUps } from '../run/set-up.ts';
 import { messageOf } from '../support/errors.ts';
-import { hideSecretOptions } from '../support/secrets.ts';
 import type { Catalogue } from './catalogue.ts';
 import { repeatCommand } from './flags.ts';
 import { type RunFlags, resolveGrid } from './run-flags.ts';
@@ -48,7 +47,7 @@ function describeRun(flags: RunFlags, grid: Grid, sites: number): Manifest {
     seed,
     plannedTrials: sites * countCells(grid) * trials,
     locks: locks.map(({ info: { name, version, description, expires }, options }) => {
-      return { name, version, description, expires, options: hideSecretOptions(options) };
+      return { name, version, description, expires, options };
     }),
     experiments: experiments.map(({ name, description, hidesGap, simulates }) => ({
       name,

@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'no
 import type { SiteFacts } from '../hosts/host.ts';
 import { round } from '../support/numbers.ts';
 import { version } from '../support/package.ts';
+import { hideSecretOptions } from '../support/secrets.ts';
 
 /** Of a run's folder as a whole: its manifest, its layout and its CSV files. */
 export const FOLDER_VERSION = 1;
@@ -45,6 +46,7 @@ export function createManifest(run: RunDescription): Manifest {
     formatVersion: FOLDER_VERSION,
     status: 'partial',
     ...run,
+    locks: run.locks.map((lock) => ({ ...lock, options: hideSecretOptions(lock.options) })),
     startedAt: new Date().toISOString(),
     lockraceVersion: version,
     nodeVersion: process.version,
