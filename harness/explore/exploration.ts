@@ -42,6 +42,7 @@ export class Exploration {
   private readonly startedAt = now();
   private readonly exhausted: Bounds[] = [];
   private known: { model: Model; starts: State[] } | undefined;
+  private startUpMs = 0;
   private surprises = 0;
   private cutShort = false;
 
@@ -73,13 +74,18 @@ export class Exploration {
     }
   }
 
+  /** Waiting for workers to start is not searching, and in an emulated guest it could use up the budget. */
+  private get spentShare(): number {
+    return (this.elapsedMs - this.startUpMs) / this.plan.budgetMs;
+  }
+
   private get hasFoundAll(): boolean {
     return this.findings.confirmed.has('multi-leader') && this.findings.confirmed.has('wedged');
   }
 
   private isOver(): boolean {
     const isStopped = this.runner.lab.signal.aborted || this.findings.failure !== undefined;
-    return isStopped || this.hasFoundAll || this.elapsedMs > this.plan.budgetMs;
+    return isStopped || this.hasFoundAll || this.spentShare > 1;
   }
 
   private async wander(): Promise<void> {
@@ -105,7 +111,7 @@ export class Exploration {
     let walks: Promise<number> | undefined;
     let searching = true;
     const isOver = (): boolean => {
-      if (!walks && !model.plain && this.elapsedMs > RANDOM_AFTER * this.plan.budgetMs) {
+      if (!walks && !model.plain && this.spentShare > RANDOM_AFTER) {
         const widest = { ...quest, rules: new Rules(this.terms, this.plan.bounds, model) };
         walks = searchAtRandom(
           { ...widest, isOver: () => !searching || this.isOver() },
@@ -137,8 +143,12 @@ export class Exploration {
     const { runner, findings } = this;
     const { setting, rig } = runner.lab;
     const { cores, workers } = setting.site.pace;
-    const lanes = Math.max(1, Math.min(cores + 1, MAX_LANES, Math.floor(workers / (bounds.procs + 2))));
+    // Lanes are not worth their workers on another kernel, where those are slow to start.
+    const isLocal = setting.site.hosts.every(({ clock }) => clock.shared);
+    const before = now();
+    const lanes = Math.max(1, Math.min(isLocal ? cores + 1 : 1, MAX_LANES, Math.floor(workers / (bounds.procs + 2))));
     await rig.pool.prepare(setting.lock, Math.min(workers, lanes * (bounds.procs + 1)));
+    this.startUpMs += now() - before;
     while (!this.known || !runner.fits(this.known.model)) this.known = await this.findStarts();
     return {
       rules: new Rules(this.terms, bounds, this.known.model),
