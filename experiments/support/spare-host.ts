@@ -10,8 +10,9 @@ export function needsSpareHosts({ site }: Setting): string | undefined {
 /** The next trial may cut the host off at once, so this trial's contenders must be gone from it first. */
 async function vacate(trial: Trial, host: SpareHost): Promise<void> {
   try {
-    await host.restore();
+    // First, or a watcher could profit from a return that is no part of the trial.
     await trial.halt(trial.contenders);
+    await host.restore();
     await Promise.all(trial.contenders.filter((one) => one.host === host).map((one) => one.discard()));
   } finally {
     host.giveBack();

@@ -1,4 +1,5 @@
 // Real NFS as a site: boots the guest, starts its servers, and mounts its clients.
+import { messageOf, UsageError } from '../../support/errors.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import type { Pace, Site, SiteFacts, SpareHost } from '../host.ts';
 import type { Agent } from '../remote/agent.ts';
@@ -117,5 +118,12 @@ export async function openNfsSite(setup: NfsSetup, preparation: Preparation): Pr
     return guest.close();
   };
   signal.addEventListener('abort', close);
-  return Object.assign(await guest.guard(assemble(guest, setup, accelerator)), { close });
+  try {
+    return Object.assign(await guest.guard(assemble(guest, setup, accelerator)), { close });
+  } catch (error) {
+    await close();
+    // Only the kernel knows which options it takes.
+    const refusal = /^.*mount\.nfs: (.*(?:option|argument|not supported|parameter).*)/i.exec(messageOf(error))?.[1];
+    throw refusal ? new UsageError(`cannot mount with --mount-options ${setup.options}: ${refusal}`) : error;
+  }
 }
