@@ -24,7 +24,8 @@ function choosePace(procs: number, options: string): Pace {
   return {
     leaseMs,
     slackMs: longestCacheMs(options) + 1000,
-    hangMs: 30_000 + 500 * procs,
+    // A first attempt may load a native library, which takes each worker over a second.
+    hangMs: 30_000 + 3000 * procs,
     workers: Math.max(procs, Math.min(4 * procs, 90)),
     cores: 1,
   };
