@@ -6,7 +6,7 @@ import { quoteCommand } from '../support/shell.ts';
 import { type ExploreResult, explore } from './jobs.ts';
 import { type ExploreOptions, type Source, toText } from './options.ts';
 
-/** Small enough to be searched to the end in a test. A takeover behind a guard file needs the second pause. */
+/** Small enough to be searched to the end in a test. */
 const BOUNDS = { procs: 2, rounds: 1, crashes: 1, pauses: 2 };
 
 /** Why the searches do not show that the lock keeps exclusion, if they do not. */
