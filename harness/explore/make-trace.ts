@@ -1,5 +1,7 @@
 // Writes a schedule of the search down as a trace.
+
 import { version } from '../support/package.ts';
+import { hideSecretOptions } from '../support/secrets.ts';
 import type { NextStep } from '../worker/stepping/protocol.ts';
 import { stepOf } from './model.ts';
 import { hostOf } from './rules.ts';
@@ -43,7 +45,12 @@ export function draftTrace(state: State, verdict: TraceVerdict, { setting: { loc
     lockraceVersion: version,
     verdict,
     detail: '',
-    lock: { name: lock.info.name, spec: lock.spec, version: lock.info.version, options: lock.options },
+    lock: {
+      name: lock.info.name,
+      spec: lock.spec,
+      version: lock.info.version,
+      options: hideSecretOptions(lock.options),
+    },
     fs: site.facts.fs,
     hosts: site.hosts.length,
     timing: { leaseMs, renewMs, watchMs, wedgeAfterMs },

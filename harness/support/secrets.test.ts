@@ -1,4 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { run } from '../testing/cli.ts';
 import { hideSecretOptions, hideSecrets } from './secrets.ts';
 
 test.each([
@@ -20,4 +22,11 @@ test.each(['alice@host', 'file:///app/node_modules/@scope/lock.js', 'etcd-url=ht
 test('hides the values of options, and keeps their keys', () => {
   const options = { 'db-password': 'pw', 'redis-url': 'redis://:pw@h', 'a://b:c@d': 'e', plain: '1' };
   expect(hideSecretOptions(options)).toEqual({ ...options, 'db-password': '***', 'redis-url': 'redis://***@h' });
+});
+
+test('a search saves no password, in its manifest or its traces', async () => {
+  const { out } = await run('explore --locks stat-then-create --lock-option x-url=redis://:hunter2@127.0.0.1');
+  const grep = (text: string) => spawnSync('grep', ['-rlF', text, out], { encoding: 'utf8' }).stdout;
+  expect(grep('redis://***@')).toMatch(/trace/);
+  expect(grep('hunter2')).toBe('');
 });
