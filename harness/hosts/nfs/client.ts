@@ -52,9 +52,10 @@ export class Client implements SpareHost {
     return path;
   }
 
-  launch(options: LaunchOptions): WorkerProcess {
+  launch({ wrapper, onLine }: LaunchOptions): WorkerProcess {
     if (!this.host) throw new HarnessError(`cannot start a worker on ${this.name}, which is powered off`);
-    const worker = this.host.launch(options);
+    // Given a bare name, busybox would run its own program of that name and not the runner's.
+    const worker = this.host.launch({ wrapper: wrapper && ['/usr/bin/env', ...wrapper], onLine });
     this.workers.add(worker);
     const forget = (): void => void this.workers.delete(worker);
     worker.exited.then(forget, forget);
