@@ -31,10 +31,11 @@ function skewMs(hosts: readonly HostFinding[]): number {
 function warnOfClones(group: HostFinding[]): string {
   const names = new Intl.ListFormat('en').format(group.map(({ name }) => name));
   const oneKernel = new Set(group.map(({ bootId }) => bootId)).size === 1;
-  const cause = oneKernel
-    ? 'They share a boot id too, so they are one machine or containers on it. On separate machines, a'
-    : 'A';
-  return `${names} share the machine id ${group[0]?.machineId}. ${cause} lock that tells hosts apart by it takes the other's live holder for dead, and has two leaders. Give each its own /etc/machine-id.`;
+  const meaning = oneKernel
+    ? 'They share a boot id too, so they are one machine or containers on it. Examine separate machines as well.'
+    : "A lock that tells hosts apart by it takes the other's live holder for dead, and has two leaders. " +
+      'Give each its own /etc/machine-id.';
+  return `${names} share the machine id ${group[0]?.machineId}. ${meaning}`;
 }
 
 function findWarnings({ site, hosts, timestamps, staleness, control }: Findings): string[] {
@@ -62,7 +63,7 @@ function findWarnings({ site, hosts, timestamps, staleness, control }: Findings)
   if (stale.length > 0) {
     const longest = formatDuration(Math.max(...stale.map(({ staleMs }) => staleMs)));
     warnings.push(
-      `One host saw another's old state for ${longest} after a change. Never decide by looking, and expect a failover to take that much longer.`,
+      `One host saw another's old state for at least ${longest} after a change. Never decide by looking, and expect a failover to take that much longer.`,
     );
   }
   if (control.severalWinners === 0) {

@@ -1,0 +1,230 @@
+import { once } from 'node:events';
+import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, connect, createServer } from 'node:net';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { distinct, lockrace, run, tempDir, writeLock, writeTemp } from '../../testing/cli.ts';
+import { lacksSshd, startServers } from '../../testing/sshd.ts';
+import { cacheTimeMs } from '../cache-time.ts';
+import { parseSshFlags } from './flags.ts';
+
+const PATIENT = { timeout: 120_000, interval: 50 };
+
+test.each(['-oProxyCommand=x', 'a b', 'a;b', '$(a)', '`a`', '-l@a', 'a@-b', 'a@', '%h', 'a\nb', 'ssh://a', 'a:0'])(
+  'the host %j is refused',
+  (ssh) => expect(() => parseSshFlags({ ssh, dir: '/d' })).toThrow(/^--ssh needs hosts|^the port of/),
+);
+
+test('users, ports and addresses become separate arguments', () => {
+  const { targets } = parseSshFlags({ ssh: 'alice@a, b:2222,bob@corp@[::1]:22,alice@a', dir: '/d' });
+  expect(targets.map(({ args }) => args.join(' '))).toEqual([
+    '-l alice -- a',
+    '-p 2222 -- b',
+    '-l bob@corp -p 22 -- ::1',
+  ]);
+});
+
+test.each([
+  [{ ssh: 'a' }, '--ssh needs --dir'],
+  [{ ssh: 'a', dir: 'scratch' }, 'absolute path'],
+  [{ ssh: 'a', dir: '/d', fs: 'nfs' }, 'leave out --fs'],
+  [{ ssh: 'a', dir: '/d', hosts: '2' }, 'leave out --hosts'],
+  [{ ssh: 'a', dir: '/d', 'ssh-node': "no'de" }, '--ssh-node cannot'],
+  [{ ssh: 'a', dir: '/d', 'ssh-config': '/no/such/file' }, 'cannot read --ssh-config'],
+  [{ 'ssh-node': 'node' }, 'need --ssh'],
+])('%j is refused', (flags, message) => expect(() => parseSshFlags(flags)).toThrow(message));
+
+test.each([
+  ['ext4', 'rw', 0],
+  ['nfs4', 'rw,vers=4.2', 60_000],
+  ['nfs', 'rw,acregmin=1,acregmax=1,acdirmin=1,acdirmax=2', 2000],
+  ['nfs4', 'rw,acregmax=600', 600_000],
+  ['cifs', 'rw', 5000],
+])('the caches of %s with %s are allowed %d ms', (fsType, mountOptions, ms) => {
+  expect(cacheTimeMs({ fsType, mountOptions })).toBe(ms);
+});
+
+describe.skipIf(lacksSshd())('over ssh', () => {
+  let lab: Awaited<ReturnType<typeof startServers>>;
+  beforeAll(async () => {
+    lab = await startServers({
+      a: { machineId: 'a'.repeat(32) },
+      ahead: { machineId: 'b'.repeat(32), aheadSeconds: 3600 },
+      twin: { machineId: 'a'.repeat(32) },
+      apart: { unshared: true },
+    });
+    return lab.stop;
+  });
+
+  // However a run ended, no process, worker file or scratch folder is left on any host.
+  afterEach(async () => {
+    const left = () => Object.values(lab.servers).flatMap(({ logins, temp }) => [...logins(), ...readdirSync(temp)]);
+    await vi.waitFor(() => expect([...left(), ...readdirSync(lab.shared)]).toEqual([]), PATIENT);
+  });
+
+  /** A way to the server `a` that the test can cut. */
+  async function startRelay() {
+    const sockets = [];
+    const server = createServer((near) => {
+      const far = connect(lab.servers.a.port, '127.0.0.1');
+      for (const socket of [near, far]) sockets.push(socket.setNoDelay().on('error', () => {}));
+      near.pipe(far).pipe(near);
+    }).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    const close = () => {
+      for (const socket of sockets) socket.destroy();
+    };
+    const silence = () => {
+      for (const socket of sockets) socket.unpipe().pause();
+    };
+    onTestFinished(() => void server.close());
+    return { host: `relay:${(server.address() as AddressInfo).port}`, close, silence };
+  }
+
+  /** A correct lock whose winner says so, and then stops itself. */
+  function writeStoppingLock() {
+    const sign = join(tempDir(), 'sign');
+    const stop = `fs.writeFileSync(${JSON.stringify(sign)}, ''); process.kill(process.pid, 'SIGSTOP');`;
+    const lock = writeLock(
+      `async tryAcquire({ path }) { const hold = excl(path); if (hold) { ${stop} } return hold; }`,
+    );
+    return { lock, stopped: () => vi.waitFor(() => expect(existsSync(sign)).toBe(true), PATIENT) };
+  }
+
+  test('with clocks an hour apart, stat-then-create has two leaders and correct locks are never accused', async () => {
+    const args = '--exp race --locks stat-then-create,o-excl,mkdir,flock --trials 60 --procs 6';
+    const { exitCode, summary, trials, manifest, history } = await run(
+      args,
+      lab.flags(`${userInfo().username}@a,ahead`),
+    );
+    expect(exitCode).toBe(0);
+    expect(Number(summary.find(({ lock }) => lock === 'stat-then-create').multi_leader_trials)).toBeGreaterThan(0);
+    const correct = trials.filter(({ lock }) => lock !== 'stat-then-create');
+    expect([correct.length, distinct(correct, 'verdict')]).toEqual([180, ['ok']]);
+    expect(manifest().filesystems).toMatchObject([{ fs: 'ssh', simulated: ['some of the hosts run on one kernel'] }]);
+    for (const event of trials.filter((row) => row.history).flatMap((row) => history(row).events)) {
+      expect(Math.abs(event.t)).toBeLessThan(600_000);
+    }
+  });
+
+  test('two holders on hosts whose clocks are an hour apart are seen to overlap', async () => {
+    const lock = writeLock('tryAcquire: async () => ({ release() {} })');
+    const { trials } = await run(`--exp race --locks ${lock} --trials 3 --procs 2`, lab.flags('a,ahead'));
+    expect(distinct(trials, 'verdict')).toEqual(['multi-leader']);
+  });
+
+  test('faults reach the remote worker itself', async () => {
+    const args = '--exp kill,term,pause,mid-acquire --locks flock --trials 2 --procs 4';
+    const { trials } = await run(args, lab.flags('ahead,a'));
+    expect(distinct(trials, 'experiment')).toHaveLength(4);
+    expect([distinct(trials, 'verdict'), distinct(trials, 'fault_fired')]).toEqual([['ok'], ['true']]);
+  });
+
+  test('a module travels with its imports, and odd paths stay paths', async () => {
+    const project = tempDir();
+    mkdirSync(join(project, 'node_modules/take'), { recursive: true });
+    const take =
+      "const fs = require('fs'); module.exports = (path) => { try { fs.mkdirSync(path); return true } catch { return false } }";
+    writeFileSync(join(project, 'node_modules/take/index.js'), take);
+    const source = `import take from 'take'; await null;
+      export default { name: 'mine', async tryAcquire({ path }) {
+        if (!import.meta.url.includes('lockrace-worker-')) throw new Error('not shipped');
+        return take(path) ? { release() {} } : null;
+      } };`;
+    writeFileSync(join(project, 'lock.mjs'), source);
+    const dir = join(project, `it's $(touch x); "odd" -é`);
+    mkdirSync(dir);
+    const node = join(project, 'my $HOME; node');
+    writeFileSync(node, `#!/bin/sh\necho a login banner\nexec '${process.execPath}' "$@"\n`, { mode: 0o755 });
+    const flags = [...lab.flags('a,twin', dir), '--ssh-node', node];
+    const { trials } = await run(`--exp race --locks ${project}/lock.mjs --trials 2 --procs 2`, flags);
+    expect([distinct(trials, 'verdict'), readdirSync(dir)]).toEqual([['ok'], []]);
+  });
+
+  test('what is wrong with a host is said in one line, before any folder is made', async () => {
+    const old = writeTemp(
+      'node',
+      `#!/bin/sh\nexec '${process.execPath}' -e 'Object.defineProperty(process.versions, "node", { value: "18.0.0" });'"$2"\n`,
+    );
+    chmodSync(old, 0o755);
+    const cases: [string[], RegExp][] = [
+      [lab.flags('a,closed'), /cannot reach closed: .*Connection refused/],
+      [lab.flags('no-such-user@a'), /cannot reach no-such-user@a: .*Permission denied/],
+      [[...lab.flags('a'), '--ssh-node', '/no/node'], /a has no Node/],
+      [[...lab.flags('a'), '--ssh-node', old], /a has too old a Node/],
+      [lab.flags('a,apart'), /a and apart do not see the same folder/],
+      [lab.flags('a', '/no/folder'), /cannot use --dir \/no\/folder on a: no such file/],
+    ];
+    for (const [flags, message] of cases) {
+      const { exitCode, stderr, out } = await run('--exp race --locks o-excl', flags);
+      expect(stderr).toMatch(message);
+      expect([exitCode, stderr.split('\n').length, existsSync(out)]).toEqual([2, 1, false]);
+    }
+  });
+
+  test.each(['close', 'silence'])('a connection that drops (%s) is inconclusive, and stops the run', async (how) => {
+    const relay = await startRelay();
+    const { lock, stopped } = writeStoppingLock();
+    const running = run(`--exp race --locks ${lock} --trials 5 --procs 2`, lab.flags(relay.host));
+    await stopped();
+    relay[how]();
+    const { exitCode, stderr, trials } = await running;
+    relay.close();
+    expect(trials).toMatchObject([
+      { verdict: 'inconclusive', detail: expect.stringContaining('lost contact with relay') },
+    ]);
+    expect([exitCode, stderr]).toEqual([3, expect.stringContaining('lost contact with relay')]);
+  });
+
+  test('a host that drops out leaves the lock files to the others', async () => {
+    const relay = await startRelay();
+    const [waiting, go] = ['waiting', 'go'].map((name) => join(tempDir(), name));
+    const lock = writeLock(`async tryAcquire({ path, id }) {
+      if (id.startsWith('c0')) return null;
+      fs.writeFileSync(${JSON.stringify(waiting)}, '');
+      while (!fs.existsSync(${JSON.stringify(go)})) await new Promise((done) => setTimeout(done, 20));
+      return excl(path);
+    }`);
+    const running = run(
+      `--exp race --locks ${lock} --trials 1 --procs 2 --wedge-after 2m`,
+      lab.flags(`${relay.host},twin`),
+    );
+    await vi.waitFor(() => expect(existsSync(waiting)).toBe(true), PATIENT);
+    relay.close();
+    await vi.waitFor(() => expect(lab.servers.a.logins()).toEqual([]), PATIENT);
+    writeFileSync(go, '');
+    expect((await running).trials).toMatchObject([{ verdict: 'inconclusive' }]);
+  });
+
+  test.each(['SIGINT', 'SIGKILL'] as const)(
+    '%s of the runner leaves nothing, not even a stopped worker',
+    async (signal) => {
+      const { lock, stopped } = writeStoppingLock();
+      const runner = lockrace([
+        '--exp',
+        'race',
+        '--locks',
+        lock,
+        '--procs',
+        '2',
+        '--out',
+        tempDir(),
+        ...lab.flags('a,ahead'),
+      ]);
+      await stopped();
+      expect(lab.servers.a.logins()).not.toEqual([]);
+      runner.kill(signal);
+      expect(await runner).toMatchObject(signal === 'SIGINT' ? { exitCode: 130 } : { signal });
+    },
+  );
+
+  test('doctor finds a shared machine id and a clock that is off, and only where they are', async () => {
+    const { stdout, exitCode } = await lockrace(['doctor', ...lab.flags('a,ahead,twin')]);
+    expect(stdout).toContain(`Warning: a and twin share the machine id ${'a'.repeat(32)}`);
+    expect(stdout).toMatch(/ahead +machine id b{32}, clock 60 min ahead/);
+    expect(stdout).toMatch(/flock +works, and excludes across hosts/);
+    expect(stdout).toMatch(/a new file, by stat +seen at once/);
+    expect([exitCode, String(stdout).match(/share the machine id|stale/g).length]).toEqual([0, 1]);
+  });
+});
