@@ -6,7 +6,9 @@ import type { Runner } from './runner.ts';
 import { DEAD_HOLDER, EMPTY, isBefore, type Move, type State, trailOf } from './state.ts';
 import type { TraceVerdict } from './trace.ts';
 
+/** Shrinking gives up once both are spent, so that a slow site still gets the first simplifications. */
 const PATIENCE_MS = 10_000;
+const MIN_SCHEDULES = 20;
 
 interface Plan {
   start: State;
@@ -55,6 +57,7 @@ function* simplify({ start, moves }: Plan): Generator<Plan> {
 export async function shrink(found: State, verdict: TraceVerdict, rules: Rules, runner: Runner): Promise<State> {
   const { model } = rules;
   const deadline = now() + PATIENCE_MS;
+  let schedules = 0;
 
   const isOpen = (state: State, move: Move): boolean => {
     if (move.type === 'pause') return true;
@@ -77,7 +80,10 @@ export async function shrink(found: State, verdict: TraceVerdict, rules: Rules, 
       const move: Move | undefined = moves[index] ?? (verdict === 'wedged' ? towardsAudit(state) : undefined);
       if (!move) return undefined;
       if (index < moves.length && !isOpen(state, move)) continue;
-      if (!model.advance(state, move)) await runner.run(model, state, move);
+      if (!model.advance(state, move)) {
+        await runner.run(model, state, move);
+        schedules++;
+      }
       state = model.advance(state, move);
     }
     return state && rules.findingIn(state) === verdict ? state : undefined;
@@ -87,7 +93,7 @@ export async function shrink(found: State, verdict: TraceVerdict, rules: Rules, 
   for (let improved = true; improved; ) {
     improved = false;
     for (const plan of simplify(planOf(best))) {
-      if (now() > deadline) return best;
+      if (now() > deadline && schedules >= MIN_SCHEDULES) return best;
       const state = await follow(plan);
       improved = state !== undefined && costOf(state) < costOf(best);
       if (!state || !improved) continue;
