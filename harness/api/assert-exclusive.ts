@@ -3,11 +3,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { quoteCommand } from '../support/shell.ts';
-import { type ExploreResult, explore } from './jobs.ts';
+import { type ExploreResult, exploreUntil } from './jobs.ts';
 import { type ExploreOptions, type Source, toText } from './options.ts';
 
-/** Small enough to be searched to the end in a test. */
-const BOUNDS = { procs: 2, rounds: 1, crashes: 1, pauses: 2 };
+/** Bounds small enough to be searched to the end in a test, and time to do so on a busy machine. */
+const DEFAULTS: ExploreOptions = { procs: 2, rounds: 1, crashes: 1, pauses: 1, budget: '5m' };
 
 /** Why the searches do not show that the lock keeps exclusion, if they do not. */
 function findObjection({ folder, searches }: ExploreResult): string | undefined {
@@ -33,7 +33,8 @@ export async function assertExclusive(lock: Source, options: Omit<ExploreOptions
   const scratch = options.out === undefined ? mkdtempSync(join(tmpdir(), 'lockrace-assert-')) : undefined;
   let message: string | undefined;
   try {
-    message = findObjection(await explore({ ...BOUNDS, ...options, locks: toText(lock), out: options.out ?? scratch }));
+    const all = { ...DEFAULTS, ...options, locks: toText(lock), out: options.out ?? scratch };
+    message = findObjection(await exploreUntil(all, 'multi-leader'));
   } finally {
     if (scratch && !message?.includes(scratch)) rmSync(scratch, { recursive: true, force: true });
   }

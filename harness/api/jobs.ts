@@ -50,14 +50,23 @@ export async function run(options: RunOptions = {}): Promise<RunResult> {
   return { folder: resolve(folder), trials, summary: variants.map((tally) => toSummaryRow(tally, false)) };
 }
 
-/** `lockrace explore`. */
-export async function explore(options: ExploreOptions = {}): Promise<ExploreResult> {
+/** Ends at the first row with the verdict `stopAt`, if one is given. */
+export async function exploreUntil(options: ExploreOptions, stopAt?: ExploreRow['verdict']): Promise<ExploreResult> {
   const flags = toFlags(options, EXPLORE_FLAGS);
   const signal = signalOf(options);
-  const { folder, results, failure } = await exploreJob(flags, catalogue, { signal });
+  const enough = new AbortController();
+  const { folder, results, failure } = await exploreJob(flags, catalogue, {
+    signal: AbortSignal.any([signal, enough.signal]),
+    onResult: ({ row }) => row.verdict === stopAt && enough.abort(`it had found ${stopAt}`),
+  });
   checkFinished(signal, failure);
   const searches = results.map(({ row, trace }) => ({ ...row, table: trace && formatTraceTable(trace) }));
   return { folder: resolve(folder), searches };
+}
+
+/** `lockrace explore`. */
+export function explore(options: ExploreOptions = {}): Promise<ExploreResult> {
+  return exploreUntil(options);
 }
 
 /** `lockrace replay`. */
