@@ -79,6 +79,12 @@ describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version'
     expect(distinct(trials, 'max_leaders'), stderr).toEqual(['2']);
   });
 
+  test('with NFS 3, flock works from the first trial, in a container too', async () => {
+    const args = '--fs nfs --nfs-version 3 --exp containers --locks flock --trials 1 --procs 3';
+    const { trials, stderr } = await run(args);
+    expect(distinct(trials, 'verdict'), stderr).toEqual(['ok']);
+  });
+
   test('mkdir and flock sit out a partition and a lost host, and recover when the host returns', async () => {
     const args = '--fs nfs --hosts 1 --exp partition,host-loss --locks mkdir,flock --trials 2 --procs 2';
     const { trials, history, stderr } = await run(args);

@@ -11,14 +11,15 @@ serve() {
     start_status_daemons
     versions='-N 4'
   else
-    # Until this daemon listens, the server cannot know that no client has state to reclaim, and waits 90 s for one.
-    nfsdcld -F &
-    until grep -qs 'ep_poll\|epoll' "/proc/$!/wchan"; do
-      kill -0 $!
-      sleep 0.1
-    done
     versions='-N 3'
   fi
+  # Until this daemon listens, the server cannot know that no client has state to reclaim, and waits 90 s for one.
+  # That holds up version 3 locks too.
+  nfsdcld -F &
+  until grep -qs 'ep_poll\|epoll' "/proc/$!/wchan"; do
+    kill -0 $!
+    sleep 0.1
+  done
   if [ "$1" = middle ]; then mount_from 1 "$3" rw /srv; else mount --bind /disk /srv; fi
   exportfs -i -o rw,async,no_root_squash,no_subtree_check,insecure,fsid=0 10.0.0.0/24:/srv
   rpc.mountd $versions
