@@ -6,7 +6,7 @@ const { existsSync, readdirSync, statSync } = fs;
 const FD_FOLDER = ['/proc/self/fd', '/dev/fd'].find(existsSync);
 
 /** The worker's own timers: not counted as the lock's, and out of its reach. */
-export const ownTimers = { ...timers };
+export const ownTimers = { setTimeout, setInterval, setImmediate, clearTimeout, clearInterval };
 
 /** The lock's timers. Node does not list those that were unref'd, as heartbeats usually are. */
 const started = new Set<{ _destroyed?: boolean }>();
