@@ -17,7 +17,7 @@ async function explore(args: string): Promise<Record<string, string>[]> {
 }
 
 export default async function* exploring(): AsyncGenerator<Figure> {
-  const found = await explore(`--locks ${Object.keys(FLAWS)} --budget 5s`);
+  const found = await explore(`--locks ${Object.keys(FLAWS)} --budget ${FIND_WITHIN_S}s`);
   for (const [lock, verdicts] of Object.entries(FLAWS)) {
     for (const verdict of verdicts) {
       const row = found.find((one) => one.lock === lock && one.verdict === verdict);
