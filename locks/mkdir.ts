@@ -27,7 +27,7 @@ function claim({ path, host }: Context, name: string): boolean {
   for (let tries = 0; tries < 3; tries++) {
     if (succeeds(() => renameSync(staging, path), 'ENOTEMPTY', 'EEXIST', 'ENOENT')) return true;
     let owner: string | undefined;
-    succeeds(() => ([owner] = readdirSync(path)), 'ENOENT');
+    succeeds(() => ([owner] = readdirSync(path)), 'ENOENT', 'ESTALE'); // on NFS, a replaced directory is stale
     if (owner === name) return true; // the rename happened, and its reply was lost
     if (owner === undefined) continue;
     if (!isOver(owner, host)) break;
