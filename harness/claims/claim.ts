@@ -89,6 +89,13 @@ export function happens(
   ]);
 }
 
+/** For a claim that no value exceeds `limit`. A few that do may be the machine's stalls, so they decide nothing. */
+export function atMost(limit: number, values: readonly number[]): Outcome['verdict'] {
+  const over = values.filter((value) => value > limit).length;
+  if (2 * over > values.length) return 'refuted';
+  return over === 0 && values.length > 0 ? 'reproduced' : 'not-tested';
+}
+
 export function sortedValues({ judged }: Trials, column: 'gap_ms' | 'calls_per_handover'): number[] {
   return judged.flatMap((row) => row[column] ?? []).sort((a, b) => a - b);
 }

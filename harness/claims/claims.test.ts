@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { lockrace, readCsv, run } from '../testing/cli.ts';
-import { happens, toTrials } from './claim.ts';
+import { atMost, happens, toTrials } from './claim.ts';
 
 test('claims are decided by runs that are kept beside them', async () => {
   const { out, exitCode, stdout, manifest } = await run('claims --only host-identity');
@@ -15,6 +15,7 @@ test('claims are decided by runs that are kept beside them', async () => {
   });
   expect(readCsv(out, 'other-host/trials.csv')).toHaveLength(12);
   expect([exitCode, manifest().kind, stdout]).toEqual([0, 'claims', expect.stringContaining('44 states')]);
+  expect(stdout.split('\n').at(-1)).toContain(` report ${out}`);
 });
 
 test('a verdict needs evidence', () => {
@@ -25,6 +26,11 @@ test('a verdict needs evidence', () => {
   expect([verdictOf('never'), verdictOf('never', 'error'), verdictOf('sometimes', 'ok')]).toEqual(
     Array(3).fill('not-tested'),
   );
+});
+
+test('a bound is not refuted by one stall, nor reproduced beside a figure that breaks it', () => {
+  const verdicts = [[1, 2, 3], [1, 2, 4], [1, 4, 4], []].map((values) => atMost(3, values));
+  expect(verdicts).toEqual(['reproduced', 'not-tested', 'refuted', 'not-tested']);
 });
 
 test('a mistyped study is refused', async () => {

@@ -36,13 +36,14 @@ async function describeAnswer(study: Study): Promise<Block[]> {
   if (study.trials.length === 0) return [];
   const matrix = buildMatrix(study);
   const mixed = matrix.cells.some(({ trials }) => groupBy(trials, ...SETTING).length > 1);
-  const pooled = mixed ? ', of every process count and lease that was run' : '';
+  const pooled = mixed ? ', of every process count and lease in its run' : '';
   const gaps = matrix.cells.some(({ gap }) => gap)
     ? ' A gap is the median time from the fault to the next leader.'
     : '';
+  const setting = describeSetting(matrix.cells.flatMap(({ trials }) => trials));
   return [
-    { type: 'paragraph', text: `${describeSetting(study.trials)}. A cell counts trials${pooled}.${gaps}` },
-    { type: 'matrix', matrix, figure: await renderChart(chartMatrix(matrix, study)) },
+    { type: 'paragraph', text: `${setting}. A cell counts trials${pooled}.${gaps}` },
+    { type: 'matrix', matrix, figure: await renderChart(chartMatrix(matrix)) },
     { type: 'list', items: matrix.rows.map((row) => describeRow(row, matrix)) },
   ];
 }

@@ -1,9 +1,10 @@
-// Locks against experiments. A cell adds up all of an experiment's cases, process counts and leases.
+// Locks against experiments. A cell adds up an experiment's cases, process counts and leases, from one folder.
 import type { Tally } from '../results/tally.ts';
 import { formatDuration } from '../support/duration.ts';
 import { percentile } from '../support/numbers.ts';
-import { distinct, type Group, groupBy, tallyOf } from './groups.ts';
+import { distinct, type Group, groupBy, type Trial, tallyOf } from './groups.ts';
 import { type Count, countOutcomes } from './outcomes.ts';
+import type { Folder } from './places.ts';
 import type { Study } from './study.ts';
 
 export interface Cell {
@@ -38,9 +39,24 @@ function describeGap(trials: Group): string | undefined {
   return medians[0] === medians.at(-1) ? medians[0] : `${medians[0]} to ${medians.at(-1)}`;
 }
 
-export function buildMatrix({ trials, experiments }: Study): Matrix {
+/** A later folder that would add to a cell, such as a sweep beside a main run, gets a row under its own name. */
+function splitByFolder(trials: Group, folders: readonly Folder[]): Group[] {
+  let main: Trial[] = [];
+  const others: Trial[][] = [];
+  for (const { dir, name } of folders) {
+    const own = trials.filter((trial) => trial.dir === dir);
+    const filled = distinct(main, 'experiment');
+    if (own.some(({ experiment }) => filled.includes(experiment))) {
+      others.push(own.map((trial) => ({ ...trial, place: `${trial.fs} (${name})` })));
+    } else main = main.concat(own);
+  }
+  return [main, ...others] as Group[];
+}
+
+export function buildMatrix({ trials, experiments, folders }: Study): Matrix {
   const cells: Cell[] = [];
-  const rows = groupBy(trials, 'lock', 'place').map((ofRow): MatrixRow => {
+  const ofRows = groupBy(trials, 'lock', 'place').flatMap((ofLock) => splitByFolder(ofLock, folders));
+  const rows = ofRows.map((ofRow): MatrixRow => {
     const groups = groupBy(ofRow, 'experiment');
     const toCell = ({ name, hidesGap }: Study['experiments'][number]): Cell | undefined => {
       const group = groups.find(([first]) => first.experiment === name);

@@ -81,6 +81,18 @@ test('folders that extend a grid are added up; a repeat, or another filesystem, 
   expect(charts(before)).toEqual(['matrix', 'mine', 'two-leaders-race']);
 });
 
+test('a sweep given beside a main run stays out of its cells, and hides no failure', async () => {
+  const main = saveRun([race(EVENTS.alone, { procs: 8 }), kill(EVENTS.failover(20), { procs: 8 })], 'main');
+  const sweep = saveRun([race(EVENTS.alone, { procs: 2 }), race(EVENTS.overlap, { procs: 30 })], 'sweep');
+  const { markdown } = await report(main, sweep);
+  expect(markdown.match(/^\| l \| local.*/gm)).toEqual([
+    '| l | local | ok 1/1 | ok 1/1, gap 20 ms |',
+    '| l | local (sweep) | **2+ leaders 1/2** | not run |',
+  ]);
+  expect(markdown).toContain('8 processes on local; 2 and 30 processes on local (sweep).');
+  expect(readCsv(main, 'charts/processes-race.csv').map((row) => row.procs)).toEqual(['2', '8', '30']);
+});
+
 test('a partial run says so, even with no trial', async () => {
   const dir = saveRun([race(EVENTS.alone)]);
   const manifest = JSON.parse(readFileSync(join(dir, 'manifest.json'), 'utf8'));

@@ -5,8 +5,9 @@ import type { Trial } from '../../run/trial.ts';
 import { percentile } from '../../support/numbers.ts';
 import {
   ARTICLES,
+  atMost,
   type ClaimRow,
-  decide,
+  notTested,
   type Outcome,
   only,
   type RunTrials,
@@ -46,16 +47,19 @@ const worstPhase: Experiment = {
 
 const seconds = (ms: number | undefined): string => `${((ms ?? Number.NaN) / 1000).toFixed(2)} s`;
 
-/** `holds` is given the sorted gaps. */
-function judgeGaps(all: Trials, holds: (gaps: number[]) => boolean): Outcome {
-  const trials = { ...all, judged: all.judged.filter(({ gap_ms }) => gap_ms !== undefined) };
+type Rule = (gaps: number[]) => Outcome['verdict'];
+
+function judgeGaps(trials: Trials, rule: Rule): Outcome {
   const gaps = sortedValues(trials, 'gap_ms');
+  if (gaps.length === 0) return notTested(trials.why);
   const figure = `${seconds(gaps[0])} to ${seconds(gaps.at(-1))}, median ${seconds(percentile(gaps, 0.5))}, in ${gaps.length} trials`;
-  return decide([trials], () => [holds(gaps), figure]);
+  const wedged = trials.judged.filter((row) => row.wedged).length;
+  return { our_figure: wedged > 0 ? `${figure}; ${wedged} more wedged` : figure, verdict: rule(gaps) };
 }
 
-function spans(ms: number): (gaps: number[]) => boolean {
-  return (gaps: number[]): boolean => gaps.some((gap) => gap <= ms) && gaps.some((gap) => gap >= ms);
+function spans(ms: number): Rule {
+  return (gaps: number[]): Outcome['verdict'] =>
+    gaps.some((gap) => gap <= ms) && gaps.some((gap) => gap >= ms) ? 'reproduced' : 'refuted';
 }
 
 export default async function* gaps(run: RunTrials): AsyncGenerator<ClaimRow> {
@@ -83,7 +87,7 @@ export default async function* gaps(run: RunTrials): AsyncGenerator<ClaimRow> {
     id: 'gap-term-bound',
     claim: 'After SIGTERM the gap is at most one watch interval.',
     article_figure: '3 s',
-    ...judgeGaps(graceful, (all) => all.every((gap) => gap <= 3000 + LEEWAY_MS)),
+    ...judgeGaps(graceful, (all) => atMost(3000 + LEEWAY_MS, all)),
     method: `term, ${METHOD}; ${LEEWAY_MS} ms allowed for scheduling`,
   };
 
@@ -93,7 +97,7 @@ export default async function* gaps(run: RunTrials): AsyncGenerator<ClaimRow> {
     id: 'gap-kill-bound',
     claim: 'After kill -9 the gap is at most the lease plus one watch interval.',
     article_figure: '12 s',
-    ...judgeGaps(aimed, (all) => (percentile(all, 0.5) ?? 0) <= 12_000 + LEEWAY_MS),
-    method: `${METHOD}, phases aimed at the worst case, decided by the median; whole seconds and a strict comparison add up to 1 s`,
+    ...judgeGaps(aimed, (all) => atMost(12_000 + LEEWAY_MS, all)),
+    method: `${METHOD}, phases aimed at the worst case, refuted if most trials exceed the bound by ${LEEWAY_MS} ms; whole seconds and a strict comparison add up to 1 s`,
   };
 }

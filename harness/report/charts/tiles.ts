@@ -67,7 +67,8 @@ function drawTiles(data: readonly Tile[], columns: readonly string[], size: numb
   };
 }
 
-export function chartMatrix({ rows, experiments, showsPlaces }: Matrix, { trials }: Study): Chart {
+export function chartMatrix({ rows, experiments, showsPlaces, cells: all }: Matrix): Chart {
+  const trials = all.flatMap((cell) => cell.trials);
   const columns = distinct(experiments, 'name');
   const labels = rows.map(({ lock, place }) => (showsPlaces ? `${shorten(lock, 130, 12)}, ${place}` : lock));
   const names = new Set(labels).size === labels.length ? labels : rows.map(({ lock, place }) => `${lock}, ${place}`);
