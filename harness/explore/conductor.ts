@@ -56,7 +56,8 @@ export class Conductor {
     this.trial = trial;
     this.options = options;
     // One timer for the trial: one for each step would cost as much as the step.
-    this.watchdog = setInterval(() => this.checkPatience(), WATCH_MS);
+    // Unreferenced, since a run that is stopped skips the undo.
+    this.watchdog = setInterval(() => this.checkPatience(), WATCH_MS).unref();
     trial.undo.push(() => this.finish());
   }
 
