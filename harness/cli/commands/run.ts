@@ -1,10 +1,10 @@
 import { RUN_FLAGS } from '../../jobs/run-flags.ts';
 import { type RunOutcome, runJob } from '../../jobs/run-job.ts';
 import { formatDuration } from '../../support/duration.ts';
-import { quoteCommand } from '../../support/shell.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatComparison } from '../comparison.ts';
 import { Progress } from '../progress.ts';
+import { reportCommand } from '../report-command.ts';
 
 function exitStatus({ cells }: RunOutcome, check: boolean | undefined): number {
   if (cells.some(({ counts }) => counts.error > 0)) return EXIT.error;
@@ -19,13 +19,6 @@ function describeSetting({ cells, manifest }: RunOutcome): string {
   const where = list(manifest.filesystems.map(({ fs, fsType }) => `${fs} (${fsType})`));
   const lease = list(cells.map(({ sample }) => formatDuration(sample.lease_ms)));
   return `${procs} processes on ${where}, lease ${lease}, seed ${manifest.seed}`;
-}
-
-/** As it must be typed where this run was started: a checkout has no `lockrace` on its path. */
-function reportCommand(folder: string): string {
-  const { npm_lifecycle_event: script, npm_command: npm } = process.env;
-  const program = script === 'exp' ? ['npm', 'run', 'exp', '--'] : npm === 'exec' ? ['npx', 'lockrace'] : ['lockrace'];
-  return quoteCommand([...program, 'report', folder.startsWith('-') ? `./${folder}` : folder]);
 }
 
 function printOutcome(outcome: RunOutcome): void {
