@@ -83,6 +83,8 @@ export class Client implements SpareHost {
   async powerOff(): Promise<void> {
     this.host = undefined;
     this.isCutOff = false;
+    // Halting fails the calls under way, and no process of a dead host would live to see that.
+    for (const worker of this.workers) worker.signal('SIGSTOP');
     await this.act('halt');
     // One that was only just launched may not have entered the client's namespaces yet.
     for (const worker of this.workers) worker.signal('SIGKILL');

@@ -100,6 +100,16 @@ describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version'
     }
   });
 
+  test('a holder that is in the middle of a call when its host is lost is not blamed for that call', async () => {
+    const lock = writeLock(`async tryAcquire({ path }) {
+      const hold = excl(path);
+      return hold && { ...hold, renew: async () => Boolean(await fs.promises.statfs(path)) };
+    }`);
+    const args = `--fs nfs --hosts 1 --exp host-loss --locks ${lock} --trials 1 --procs 2 --renew 20ms`;
+    const { trials, stderr } = await run(args);
+    expect(trials, stderr).toMatchObject([{ variant: 'stays away', verdict: 'ok', fault_fired: 'true' }]);
+  });
+
   test('when it dies, the finished trials are kept and no lock is blamed', async () => {
     const { runner, qemu, out } = await startLongRun((out) => readCsv(out, 'trials.csv').length > 0);
     process.kill(qemu, 'SIGKILL');
