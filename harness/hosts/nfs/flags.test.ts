@@ -1,7 +1,7 @@
 import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { run, tempDir } from '../../testing/cli.ts';
+import { run, tempDir, writeTemp } from '../../testing/cli.ts';
 import { lacks, works } from '../../testing/requires.ts';
 import { longestCacheMs } from './mount-options.ts';
 
@@ -35,6 +35,13 @@ test('on a local disk, the faults of a host are unsupported', async () => {
   expect(trials.map(({ verdict }) => verdict)).toEqual(['unsupported', 'unsupported']);
 });
 
+/** An environment in which apt has only these sources, and no image is cached. */
+function withSources(...lines: string[]) {
+  const list = writeTemp('sources.list', lines.map((line) => `deb ${line} main\n`).join(''));
+  const APT_CONFIG = writeTemp('apt.conf', `Dir::Etc::sourcelist "${list}"; Dir::Etc::sourceparts "${tempDir()}";\n`);
+  return { env: { APT_CONFIG, LOCKRACE_CACHE: tempDir(), LOCKRACE_DEBIAN_MIRROR: '' } };
+}
+
 describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version')))('without an image', () => {
   test('a missing qemu is named, with the command that installs it and the Docker route', async () => {
     const PATH = tempDir();
@@ -42,6 +49,25 @@ describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version'
     const { exitCode, stderr } = await run('--fs nfs', [], { env: { PATH } });
     expect(exitCode).toBe(2);
     expect(stderr).toMatch(/needs qemu-system-x86_64.*apt-get install .*qemu-system-x86.*docker build/);
+  });
+
+  test("the mirror is the machine's own Debian source, and not another vendor's", async () => {
+    const dir = tempDir();
+    const sources = withSources(
+      `file:${dir}/vendor trixie`,
+      `file:${dir}/main trixie-updates`,
+      `file:${dir}/fixes trixie-security`,
+    );
+    const { exitCode, stderr } = await run('--fs nfs', [], sources);
+    expect(exitCode).toBe(3);
+    expect(stderr).toContain(`${dir}/main bookworm`);
+    expect(stderr).toContain(`${dir}/fixes bookworm-security`);
+  });
+
+  test('with no Debian source it asks for a mirror', async () => {
+    const { exitCode, stderr } = await run('--fs nfs', [], withSources(`file:${tempDir()} noble-updates`));
+    expect([exitCode, stderr.split('\n').length]).toEqual([2, 1]);
+    expect(stderr).toMatch(/set LOCKRACE_DEBIAN_MIRROR.*docker build/);
   });
 
   test('a build that fails gives the reason and leaves nothing in the cache', async () => {

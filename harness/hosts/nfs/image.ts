@@ -7,7 +7,7 @@ import { causeOf, HarnessError, oneLine, UsageError } from '../../support/errors
 import { compiled } from '../../support/package.ts';
 import { entrust } from '../reaper.ts';
 import { CONTENTS, writeInitramfs, writeKernel } from './contents.ts';
-import { KEYRING, SUITE, unpackDebian } from './debian.ts';
+import { findMirror, KEYRING, type Mirror, SUITE, unpackDebian } from './debian.ts';
 
 export const QEMU = 'qemu-system-x86_64';
 const IMAGE_VERSION = 1;
@@ -44,6 +44,14 @@ function isOnPath(program: string): boolean {
   return (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, program)));
 }
 
+function requireMirror(): Mirror {
+  const mirror = findMirror();
+  if (mirror) return mirror;
+  throw new UsageError(
+    `the NFS guest is built from Debian's packages, and apt has no Debian source here: set LOCKRACE_DEBIAN_MIRROR to a URL with debian/ and debian-security/ under it, or ${DOCKER_ROUTE}`,
+  );
+}
+
 /** Throws a UsageError that says what this machine lacks, and how to get it. */
 export function checkPrerequisites(): void {
   if (process.platform !== 'linux' || process.arch !== 'x64') {
@@ -60,7 +68,10 @@ export function checkPrerequisites(): void {
     ...(isOnPath(QEMU) ? [] : [{ what: QEMU, from: 'qemu-system-x86' }]),
     ...(cached || existsSync(KEYRING) ? [] : [{ what: "Debian's signing keys", from: 'debian-archive-keyring' }]),
   ];
-  if (missing.length === 0) return;
+  if (missing.length === 0) {
+    if (!cached) requireMirror();
+    return;
+  }
   const install = `sudo apt-get install --no-install-recommends ${missing.map(({ from }) => from).join(' ')}`;
   throw new UsageError(
     `the NFS guest needs ${missing.map(({ what }) => what).join(' and ')}: run \`${install}\`, or ${DOCKER_ROUTE}`,
@@ -68,7 +79,7 @@ export function checkPrerequisites(): void {
 }
 
 async function build(work: string, signal: AbortSignal): Promise<string> {
-  const root = await unpackDebian(CONTENTS.packages, work, signal);
+  const root = await unpackDebian(CONTENTS.packages, requireMirror(), work, signal);
   const image = join(work, 'image');
   mkdirSync(image);
   await writeKernel(root, join(image, 'kernel'));
