@@ -121,3 +121,6 @@ export function eventsOf<Type extends HistoryEvent['type']>(history: History, ty
 export function latest(stamp: Stamp): number {
   return stamp.by ?? stamp.t;
 }
+
+/** The code of an error which says that the program behind a contender has ended, nobody knows when. */
+export const HOLDER_GONE = 'EHOLDERGONE';

@@ -1,5 +1,5 @@
 // Turns events into intervals that lie inside the true holds. Delay can only shrink them, so an overlap is a proof.
-import { type History, type HistoryEvent, latest, type TrialHeader } from '../history/events.ts';
+import { type History, type HistoryEvent, HOLDER_GONE, latest, type TrialHeader } from '../history/events.ts';
 
 export interface Interval {
   start: number;
@@ -95,6 +95,11 @@ export function findHolds({ header, events }: History): HoldRecord[] {
     if (!('who' in event) || event.who === undefined) continue;
     const { who } = event;
     const hold = open.get(who);
+    if (event.type === 'error' && event.code === HOLDER_GONE) {
+      // Its lock may have been free ever since it answered, even if the release was what found it gone.
+      if (hold) hold.grants = [];
+      else if (event.phase === 'release') holds.findLast((last) => last.who === who)?.entitled.splice(0);
+    }
     if (tellsToGo(event)) {
       if (hold) hold.toldAt = Math.min(hold.toldAt, event.t);
       if (event.type !== 'release-ordered' && !signalledAt.has(who)) signalledAt.set(who, event.t);

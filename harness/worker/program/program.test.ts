@@ -132,6 +132,23 @@ test.each([
   for (const row of trials) expect(row.detail).toContain(detail);
 });
 
+test('a program that exits while it holds is an error, and its successor no second leader', async () => {
+  // Each copy is found gone only at its release, as one that had exited a moment earlier would be.
+  const lock = script(`echo lockrace 1; read -r _; echo held; read -r _`);
+  const experiment = writeTemp(
+    'both.mjs',
+    `export default { name: 'both', async run(trial) {
+      const both = await trial.start(2);
+      await trial.volley(both);
+      await trial.sleep(5);
+      await Promise.all(both.map((one) => trial.release(one)));
+    } }`,
+  );
+  const { trials, history } = await runWith(lock, `--exp ${experiment} --trials 1 --procs 2`);
+  expect(history(trials[0]).events.filter(({ type }) => type === 'acquired')).toHaveLength(2);
+  expect(trials).toMatchObject([{ verdict: 'error', detail: expect.stringContaining('exited with status 0') }]);
+});
+
 test('arguments arrive as typed, with no shell', async () => {
   const cwd = tempDir();
   const lock = `${mkdirLock(`printf '%s\\n' "$@" > args`)} $HOME ';' "a, b" * $(id) ''`;

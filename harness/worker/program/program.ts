@@ -1,5 +1,6 @@
 // Another program, and the conversation with it: a greeting, then one line in answer to each line.
 import { type ChildProcess, spawn } from 'node:child_process';
+import { HOLDER_GONE } from '../../history/events.ts';
 import { causeOf, oneLine } from '../../support/errors.ts';
 
 export interface Launch {
@@ -75,11 +76,11 @@ export class Program {
   }
 
   /** `what` goes on from "the program". */
-  fail(what: string): void {
+  fail(what: string, code?: string): void {
     if (this.failure) return;
     const unfinished = this.unread === '' ? '' : `; its unfinished line: ${quote(this.unread)}`;
     const stderr = oneLine(this.stderr) && `; on standard error: ${oneLine(this.stderr)}`;
-    this.failure = new Error(`the program ${what}${unfinished}${stderr}`);
+    this.failure = Object.assign(new Error(`the program ${what}${unfinished}${stderr}`), { code });
     // It is left alive: were its lock freed before the error is on record, a successor would look like a second leader.
     this.child.stdout?.pause();
     this.question?.reject(this.failure);
@@ -110,6 +111,6 @@ export class Program {
   private onExit(code: number | null, signal: string | null): void {
     this.gone = true;
     if (this.dismissed) this.question?.resolve(undefined);
-    else this.fail(signal ? `died of ${signal}` : `exited with status ${code}`);
+    else this.fail(signal ? `died of ${signal}` : `exited with status ${code}`, HOLDER_GONE);
   }
 }
