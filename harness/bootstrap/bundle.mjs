@@ -1,5 +1,6 @@
 // Start-up is most of a short run, and most of start-up is loading files. So what starts often is made one file.
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
@@ -8,6 +9,25 @@ const SLOW_PACKAGES = ['execa', 'yargs', 'jstat', 'cli-table3', 'cli-progress'];
 
 /** @type {import('esbuild').BuildOptions} */
 const COMMON = { bundle: true, platform: 'node', target: 'node20', logLevel: 'error' };
+
+/** Compiles every function now, not on first call. It changes V8's flags, so it gets a process of its own. */
+const SAVE_BYTECODE = `const [fs, v8, vm] = ['fs', 'v8', 'vm'].map(require), file = process.argv[1];
+v8.setFlagsFromString('--no-lazy');
+const script = new vm.Script(fs.readFileSync(file + '.wrapped', 'utf8'));
+v8.setFlagsFromString('--lazy');
+fs.writeFileSync(file + '.bytecode', script.createCachedData());`;
+
+/**
+ * Writes what worker/cached-main.ts runs.
+ * @param {string} file
+ * @returns {void}
+ */
+function precompile(file) {
+  const body = readFileSync(file, 'utf8').replaceAll('await import(', 'await importModule(');
+  writeFileSync(`${file}.wrapped`, `(function (require, importModule) {${body}\n})`);
+  const { status } = spawnSync(process.execPath, ['-e', SAVE_BYTECODE, file], { stdio: ['ignore', 2, 2] });
+  if (status !== 0) throw new Error('the worker could not be precompiled');
+}
 
 /**
  * @param {string} root
@@ -32,6 +52,7 @@ export function bundle(root, dist) {
     outdir: dist,
     outExtension: { '.js': '.cjs' },
   });
+  precompile(join(dist, 'harness/worker/main.cjs'));
 
   for (const name of SLOW_PACKAGES) {
     const folder = join(dist, 'node_modules', name);

@@ -7,7 +7,7 @@ import { childEnvironment, entrust } from './reaper.ts';
 import { attachWorker, WORKER_STDIO } from './worker-pipes.ts';
 
 export function launchLocal({ wrapper = [], onLine }: LaunchOptions): WorkerProcess {
-  const [program = '', ...args] = [...wrapper, process.execPath, compiled('harness/worker/main.cjs')];
+  const [program = '', ...args] = [...wrapper, process.execPath, compiled('harness/worker/cached-main.cjs')];
   const child = execa(program, args, {
     stdio: WORKER_STDIO,
     env: childEnvironment(),

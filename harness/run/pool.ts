@@ -136,9 +136,9 @@ export class Pool {
     this.chores.add(chore);
   }
 
-  /** Starting more workers at once than there are cores would only stall the trials that are running. */
+  /** Two starts for each core keep it busy. More would only stall the trials that are running. */
   private async inTurn<T>(start: () => Promise<T>): Promise<T> {
-    if (this.starting > this.site.pace.cores) await new Promise<void>((go) => this.turns.push(go));
+    if (this.starting >= this.site.pace.cores * 2) await new Promise<void>((go) => this.turns.push(go));
     else this.starting++;
     try {
       return await start();
