@@ -3,6 +3,7 @@ import { type RunOutcome, runJob } from '../../jobs/run-job.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatComparison } from '../comparison.ts';
+import { collectNowAndThen } from '../garbage.ts';
 import { Progress } from '../progress.ts';
 import { reportCommand } from '../report-command.ts';
 
@@ -42,7 +43,10 @@ export default {
       notify: (message) => progress.notify(message),
       onSite: (site, cells, sitesLeft) => progress.beginSite(site, cells, sitesLeft),
       onCell: (cell) => progress.beginCell(cell),
-      onTrial: () => progress.countTrial(),
+      onTrial(): void {
+        progress.countTrial();
+        collectNowAndThen();
+      },
     }).finally(() => progress.stop());
     printOutcome(outcome);
     if (outcome.failure) throw outcome.failure;
