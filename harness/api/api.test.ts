@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import * as api from '../index.ts';
+import { compiled } from '../support/package.ts';
 import { readCsv, tempDir, writeLock } from '../testing/cli.ts';
 
 const { assertExclusive, explore, replay, run } = api;
@@ -51,6 +52,21 @@ test('assertExclusive fails with the trace, and passes a lock that only wedges',
   expect(error).toMatchObject({ name: 'AssertionError', message: expect.stringMatching(/exclusion.*open lock/s) });
   expect(JSON.parse(readFileSync(/replay (\S+)$/.exec(error.message)[1], 'utf8')).verdict).toBe('multi-leader');
   await assertExclusive('o-excl', { budget: '4m' });
+});
+
+test('assertExclusive does not pass a lock whose tokens let the resource be damaged', async () => {
+  const lock = writeLock(
+    `expires: true,
+    async tryAcquire({ path, id, leaseMs }) {
+      const seen = readRegister(path, '0', id);
+      const mine = [Date.now() + leaseMs, id].join();
+      if (Date.now() <= parseInt(seen) || !swapRegister(path, seen, mine)) return null;
+      return { token: 1, release: () => void swapRegister(path, mine, '0') };
+    }`,
+    `import { readRegister, swapRegister } from '${compiled('locks/support/register.js')}';`,
+  );
+  const options = { crashes: 0, pauseFor: '1200ms', wedgeAfter: '3s', out: tempDir() };
+  await expect(assertExclusive(lock, options)).rejects.toThrow(/does not keep exclusion.*-damaged\.json/s);
 });
 
 test.each([

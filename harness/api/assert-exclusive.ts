@@ -11,7 +11,8 @@ const DEFAULTS: ExploreOptions = { procs: 2, rounds: 1, crashes: 1, pauses: 1, b
 
 /** Why the searches do not show that the lock keeps exclusion, if they do not. */
 function findObjection({ folder, searches }: ExploreResult): string | undefined {
-  const broken = searches.find(({ verdict }) => verdict === 'multi-leader');
+  // No schedule is followed past damage, so a search that met it has not ruled out two leaders.
+  const [broken] = ['multi-leader', 'damaged'].flatMap((flaw) => searches.filter(({ verdict }) => verdict === flaw));
   const row = broken ?? searches.find(({ verdict, search }) => verdict === 'error' || search !== 'exhausted');
   if (!row) return searches.length > 0 ? undefined : 'nothing was searched';
   const ending = row.verdict === 'error' ? 'error' : row.search;
@@ -27,7 +28,7 @@ function findObjection({ folder, searches }: ExploreResult): string | undefined 
 
 /**
  * Explores `lock`, and rejects with an AssertionError that shows the shrunk trace if two can hold it at once. It also
- * rejects if the search did not finish. A wedge does not fail it. Without `out`, files are kept only with a trace.
+ * rejects on damage, or if the search did not finish. A wedge does not fail it. Without `out`, files are kept only with a trace.
  */
 export async function assertExclusive(lock: Source, options: Omit<ExploreOptions, 'locks'> = {}): Promise<void> {
   const scratch = options.out === undefined ? mkdtempSync(join(tmpdir(), 'lockrace-assert-')) : undefined;

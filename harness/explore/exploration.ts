@@ -17,6 +17,7 @@ const MAX_SURPRISES = 8;
 /** After this share of the budget, random walks within the widest bounds run beside the systematic search. */
 const RANDOM_AFTER = 0.6;
 const MAX_LANES = 8;
+const MAX_FREE_REFUSALS = 8;
 
 export interface SearchPlan {
   bounds: Bounds;
@@ -45,12 +46,14 @@ export class Exploration {
   private startUpMs = 0;
   private surprises = 0;
   private cutShort = false;
+  /** Taking the lock changed nothing that can be seen, so whatever keeps others out is elsewhere. */
+  private leavesNoMark = false;
 
   constructor(lab: Lab, plan: SearchPlan, onFinding: (finding: Finding) => void) {
     const { lock, timing, site } = lab.setting;
     const { expires, blocking } = lock.info;
     this.plan = plan;
-    this.terms = { ...timing, expires, blocking, pauseMs: plan.pauseMs, hosts: site.hosts.length };
+    this.terms = { ...timing, expires, blocking, pauseMs: plan.pauseMs, hosts: site.hosts.length, freeRefusals: 0 };
     this.runner = new Runner(lab);
     this.findings = new Findings(this.runner, onFinding);
   }
@@ -166,14 +169,16 @@ export class Exploration {
     const model = new Model(this.runner.traits, this.terms.expires, this.plan.strategy === 'plain');
     const dead = await this.runner.makeDeadHolder(model, (state) => {
       const step = stepOf(state, DEAD_HOLDER);
-      return !step.holds && step.outcome !== 'error' && step.refusals < 3 && !isCutShort(step);
+      return !step.holds && step.outcome !== 'error' && step.refusals < MAX_FREE_REFUSALS && !isCutShort(step);
     });
-    const { holds, outcome } = stepOf(dead, DEAD_HOLDER);
+    const { holds, outcome, refusals } = stepOf(dead, DEAD_HOLDER);
     if (outcome === 'error') return { model, starts: [EMPTY] };
     if (trailOf(dead).every((state) => stepOf(state, DEAD_HOLDER).next.kind === 'begin')) {
       throw new SearchOver('unsupported', 'the lock made no call that can be seen; wrap its calls in context.step()');
     }
     if (!holds) throw new SearchOver('error', 'a process on its own could not get the free lock');
+    this.terms.freeRefusals = refusals;
+    this.leavesNoMark = dead.effects.length === 0;
     const stale = model.advance(dead, { type: 'pause', ms: this.plan.pauseMs }) as State;
     return { model, starts: [EMPTY, { ...stale, crashes: 0, pauses: 0 }] };
   }
@@ -181,6 +186,9 @@ export class Exploration {
   private conclude(): SearchEnd {
     const { bounds, strategy } = this.plan;
     if (this.hasFoundAll) return { end: 'stopped', detail: 'the search stopped at two leaders and a wedge' };
+    if (this.leavesNoMark && !this.findings.confirmed.has('multi-leader')) {
+      return { end: 'unsupported', detail: 'taking the lock changed nothing in context.dir; keep its files in there' };
+    }
     const { doubt } = this.findings;
     if (doubt) return { end: 'budget', detail: doubt };
     if (this.surprises > MAX_SURPRISES) {

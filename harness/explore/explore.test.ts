@@ -10,6 +10,7 @@ import { explore, replay } from '../testing/exploring.ts';
 const NO_FAULTS = { procs: '2', crashes: '0', pauses: '0' };
 /** For a module that has no thresholds, so that nothing waits for one. */
 const BRISK = { 'pause-for': '10ms', 'wedge-after': '50ms', watch: '10ms' };
+const SLEEP = "import { setTimeout as sleep } from 'node:timers/promises';";
 
 const calls = (trace, role = 'contender') =>
   trace.steps
@@ -78,6 +79,20 @@ describe('correct locks are not accused', () => {
     expect(rows[0].schedules).toBeGreaterThan(1);
   });
 
+  test('a waiter that counts its tries is not wedged', async () => {
+    const members = `async acquire({ path }) {
+      for (let tries = 0; ; tries++) {
+        const hold = excl(path);
+        if (hold) return hold;
+        if (tries === 12) fs.unlinkSync(path);
+        await sleep(1);
+      }
+    }`;
+    const times = { 'pause-for': '10ms', 'wedge-after': '10s', watch: '5s' };
+    const { verdicts } = await explore({ locks: writeLock(members, SLEEP), ...NO_FAULTS, ...times });
+    expect(verdicts).toEqual(['budget']);
+  });
+
   test('o-excl wedges, and never has two leaders', async () => {
     const { rows } = await explore({ locks: 'o-excl', ...BRISK });
     expect(rows).toMatchObject([{ verdict: 'wedged', search: 'exhausted' }]);
@@ -92,6 +107,7 @@ describe('what was not shown is never a pass', () => {
 
   test.each([
     ['no visible call', 'async tryAcquire() { return { release() {} }; }', ''],
+    ['a file beside the directory', "async tryAcquire({ dir }) { return excl(fs.realpathSync(dir) + '.lock'); }", ''],
     [
       'another program',
       "async tryAcquire({ path }) { execFileSync('true'); return excl(path); }",
@@ -116,6 +132,17 @@ describe('what was not shown is never a pass', () => {
     }`);
     const { trace } = (await explore({ locks, ...NO_FAULTS, ...BRISK })).find('error');
     expect(trace.steps.at(-1)).toMatchObject({ name: 'stat', result: 'ENOENT', outcome: 'error' });
+  });
+
+  test('sleeps on the way to a free lock use up no round', async () => {
+    const members = `async acquire({ path }) {
+      for (let nap = 0; nap < 3; nap++) await sleep(1);
+      while (fs.existsSync(path)) await sleep(1);
+      fs.writeFileSync(path, '');
+      return { release: () => fs.rmSync(path, { force: true }) };
+    }`;
+    const { verdicts } = await explore({ locks: writeLock(members, SLEEP), ...NO_FAULTS, ...BRISK }, 'multi-leader');
+    expect(verdicts).toContain('multi-leader');
   });
 
   test('a lock that hangs is an error', async () => {

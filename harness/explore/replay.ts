@@ -110,7 +110,8 @@ class Performance {
       return true;
     };
     for (const deadline = now() + wedgeAfterMs; now() < deadline; ) {
-      await trial.sleep(Math.min(watchMs, deadline - now() + 1));
+      // A lock that waits by itself keeps its own pace: it may be counting its tries.
+      if (!trial.setting.lock.info.blocking) await trial.sleep(Math.min(watchMs, deadline - now() + 1));
       if (!(await allRefused())) return;
     }
     trial.record({ type: 'deadline' });

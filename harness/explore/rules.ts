@@ -18,6 +18,8 @@ export interface Terms {
   pauseMs: number;
   wedgeAfterMs: number;
   hosts: number;
+  /** How often a process on its own is refused, or sleeps, before it has the free lock. That uses up no round. */
+  freeRefusals: number;
 }
 
 export function hostOf(who: number, hosts: number): number {
@@ -63,8 +65,10 @@ export class Rules {
   canStep(state: State, who: number): boolean {
     const step = stepOf(state, who);
     if (state.seats[who]?.dead || isCutShort(step)) return false;
-    if (isBefore(step, 'acquire')) return step.attempts < this.bounds.rounds;
-    return step.outcome !== 'refused' || step.refusals <= this.bounds.rounds;
+    const { rounds } = this.bounds;
+    const tries = rounds * (1 + this.terms.freeRefusals);
+    if (isBefore(step, 'acquire')) return step.attempts < (this.terms.blocking ? rounds : tries);
+    return step.outcome !== 'refused' || step.refusals <= tries;
   }
 
   /** The first is the one that pre-empts nobody. With `audits`, a newcomer may come whenever all are at rest. */
