@@ -4,7 +4,9 @@ let trials = 0;
 let collect: Promise<() => void> | undefined;
 
 async function exposeCollector(): Promise<() => void> {
-  (await import('node:v8')).setFlagsFromString('--expose-gc');
+  const { setFlagsFromString } = await import('node:v8');
+  // The nursery is as large by now as a trial needs.
+  for (const flag of ['--expose-gc', '--semi-space-growth-factor=1']) setFlagsFromString(flag);
   return (await import('node:vm')).runInNewContext('gc');
 }
 
