@@ -9,7 +9,8 @@ export async function challenge(trial: Trial, leader: Contender, rivals: readonl
     // In turn, so that what shows is the fault and not a race among the rivals.
     for (const rival of rivals.slice(0, 3)) if (!intruded()) await trial.volley([rival]);
     if (!intruded()) await trial.watch(rivals);
-    await trial.until(intruded, 2 * trial.timing.watchMs);
+    // Well within a lease, or one that is never renewed would run out and be blamed on the fault.
+    await trial.until(intruded, Math.min(2 * trial.timing.watchMs, trial.timing.leaseMs / 3));
     await trial.halt(rivals);
     await updateAll(trial, rivals);
   });
