@@ -1,7 +1,8 @@
 // A fair lock: take a ticket, and wait for the one ahead of you. The ticket is also a fencing token.
 //
 // A waiter's entry is made before its ticket is claimed, so nobody with a higher ticket can miss it. A dead waiter is
-// removed by the one behind it, with the death test of `mkdir`, and so with the same limits.
+// removed by the one behind it, with the death test of `mkdir`, and so with the same limits. Across hosts it has
+// one more: if the one behind is on another host, it cannot prove the death, and the whole queue waits for good.
 import { existsSync, type FSWatcher, mkdirSync, readdirSync, rmdirSync, watch } from 'node:fs';
 import type { Context, Hold, Lock } from './support/contract.ts';
 import { succeeds } from './support/errors.ts';

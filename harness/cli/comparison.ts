@@ -50,15 +50,16 @@ function describeCell(tally: Tally | undefined, hidesGap: boolean | undefined): 
 
 /** Names a row by its lock, and by whatever else the run varied. */
 function labeller(cells: readonly Tally[]): (row: TrialRow) => string {
-  const varies = (column: keyof TrialRow, among: readonly Tally[] = cells): boolean =>
-    new Set(among.map(({ sample }) => sample[column])).size > 1;
+  const varies = (column: keyof TrialRow): boolean => new Set(cells.map(({ sample }) => sample[column])).size > 1;
   return (row: TrialRow): string => {
     const same = cells.filter(({ sample }) => sample.lock === row.lock && sample.fs === row.fs);
     return [
       oneLine(row.lock, 40),
       ...(varies('fs') ? [row.fs] : []),
       ...(varies('procs') ? [`${row.procs} procs`] : []),
-      ...(varies('lease_ms', same) ? [`lease ${formatDuration(row.lease_ms)}`] : []),
+      ...(new Set(same.map(({ sample }) => sample.lease_raised_from_ms ?? sample.lease_ms)).size > 1
+        ? [`lease ${formatDuration(row.lease_ms)}`]
+        : []),
     ].join(', ');
   };
 }
