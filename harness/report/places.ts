@@ -51,7 +51,7 @@ export function assignPlaces(folders: readonly Folder[]): void {
     } else places.push(part);
   }
   for (const { fs, name, parts } of places) {
-    const label = places.filter((other) => other.fs === fs).length > 1 ? `${fs} (${name})` : fs;
+    const label = name !== fs && places.filter((other) => other.fs === fs).length > 1 ? `${fs} (${name})` : fs;
     for (const trial of parts.flat()) trial.place = label;
   }
 }

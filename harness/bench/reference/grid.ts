@@ -30,7 +30,7 @@ export const STEPS: Step[] = [
     name: 'nfs-reexport',
     args: `--fs nfs-reexport --locks ${FILE_LOCKS} --exp race,kill,term,takeover --procs 4 --trials 4`,
   },
-  { name: 'processes', args: '--locks stat-then-create --exp race --procs 2,4,8,16,30 --trials 100' },
+  { name: 'procs', args: '--locks stat-then-create --exp race --procs 2,4,8,16,30 --trials 100' },
   {
     name: 'tradeoff',
     args: '--locks lease-fenced --exp kill,pause --lease 150ms,300ms,600ms,1200ms --pause-for 100ms,400ms,1s --procs 3 --trials 18',
