@@ -14,12 +14,7 @@ export default {
     findCrashPoints(survey, 'acquire', (trial, contender) => trial.lead(contender)),
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
-    if (!point.call) {
-      const contender = await trial.startOne();
-      await exposeCalls(trial, contender);
-      await trial.lead(contender); // a lock that throws or hangs is an error, not unsupported
-      giveUpWithoutPoint(trial, 'acquire', point);
-    }
+    if (!point.call) return giveUpWithoutPoint(trial, 'acquire', point);
     const { leader: victim, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, victim);
     await crashAt(trial, victim, point.call, () => victim.call('attempt', {}));

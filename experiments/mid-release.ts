@@ -14,12 +14,7 @@ export default {
     findCrashPoints(survey, 'release', (trial, contender) => trial.lead(contender)),
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
-    if (!point.call) {
-      const contender = await trial.startOne();
-      await exposeCalls(trial, contender);
-      await trial.lead(contender);
-      giveUpWithoutPoint(trial, 'release', point);
-    }
+    if (!point.call) return giveUpWithoutPoint(trial, 'release', point);
     const { leader, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, leader);
     await trial.lead(leader);

@@ -26,12 +26,7 @@ export default {
   },
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
-    if (!point.call) {
-      const contender = await trial.startOne();
-      await exposeCalls(trial, contender);
-      await trial.lead(contender);
-      giveUpWithoutPoint(trial, 'renew', point);
-    }
+    if (!point.call) return giveUpWithoutPoint(trial, 'renew', point);
     const { leader, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, leader);
     await crashAt(trial, leader, point.call, () => leader.call('attempt', {}));

@@ -38,7 +38,10 @@ export async function findCrashPoints(
 }
 
 /** Ends a trial that has no point to crash at. */
-export function giveUpWithoutPoint(trial: Trial, phase: Phase, { trouble }: CrashPoint): never {
+export async function giveUpWithoutPoint(trial: Trial, phase: Phase, { trouble }: CrashPoint): Promise<never> {
+  const contender = await trial.startOne();
+  await exposeCalls(trial, contender);
+  await trial.lead(contender); // a lock that throws or hangs is an error, not unsupported
   if (trouble) trial.giveUp('inconclusive', `no crash points were found: ${trouble}`);
   trial.giveUp('unsupported', `the lock makes no call to ${phase} that can be intercepted`);
 }
