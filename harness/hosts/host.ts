@@ -42,6 +42,8 @@ export interface Host {
   name: string;
   identity: HostIdentity;
   clock: HostClock;
+  /** On a site with a clock of its own: a reading from after this call, and just before the next order is obeyed. */
+  readClock?(): Promise<number | undefined>;
   launch(options: LaunchOptions): WorkerProcess;
   /** Where this host sees the trial directory called `name`. */
   dirPath(name: string): string;
@@ -75,6 +77,10 @@ export interface SiteFacts {
   /** As they were given to `mount`. `mountOptions` is what the kernel made of them. */
   askedMountOptions?: string;
   kernel: string;
+  /** The guest's, as `NAME=VERSION`. `--guest-kernel` asks for it again. */
+  kernelPackage?: string;
+  /** What ran the guest: `kvm`, `uml` or `tcg`. */
+  accelerator?: string;
   /** What is not as real as it looks, in plain words. */
   simulated: string[];
 }
@@ -90,6 +96,8 @@ export interface Pace {
   workers: number;
   /** How many workers are started at once. */
   cores: number;
+  /** About how long one takes to start. Only for telling how long a run will take. */
+  startMs: number;
 }
 
 /** A filesystem under test, and the hosts that share it. */
@@ -97,6 +105,8 @@ export interface Site {
   facts: SiteFacts;
   pace: Pace;
   hosts: Host[];
+  /** Set if all its hosts read one clock that is not the runner's. Its histories are then kept on that clock. */
+  clock?: HostClock;
   /** Set once the site has broken for good. The run then stops with it, and keeps the finished trials. */
   failure?: Error;
   makeDir(name: string): Promise<void>;

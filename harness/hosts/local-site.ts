@@ -44,7 +44,7 @@ export function openLocalSite(dir: string = tmpdir()): Site {
   let sweptAt = now();
   return {
     facts: { fs: 'local', ...describeMount(scratch), kernel: `${type()} ${release()}`, simulated: [] },
-    pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores },
+    pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores, startMs: 40 },
     hosts: [localHost('local', scratch)],
     async makeDir(name: string): Promise<void> {
       try {

@@ -8,14 +8,19 @@ import { openLocalSite } from './local-site.ts';
 import { availableBytes, WORKER_BYTES } from './machine.ts';
 import { SSH_FLAGS, wantsSsh } from './ssh/flags.ts';
 
-const FILESYSTEMS = ['local', 'nfs', 'nfs-reexport'];
+const FILESYSTEMS = ['local', 'guest-disk', 'nfs', 'nfs-reexport'];
+
+export const GUEST_FLAGS = {
+  'guest-kernel': { type: 'string', describe: "The guest's kernel, as a manifest names it", defaultDescription: 'the cached one' },
+} as const;
 
 export const SITE_FLAGS = {
-  fs: { type: 'string', describe: 'Filesystems: local, nfs, nfs-reexport; a list', defaultDescription: 'local' },
+  fs: { type: 'string', describe: 'Filesystems: local, guest-disk, nfs, nfs-reexport; a list', defaultDescription: 'local' },
   dir: { type: 'string', describe: 'Where locks are raced, in a subfolder', defaultDescription: 'the temp folder' },
   hosts: { type: 'string', describe: 'How many hosts share the filesystem', defaultDescription: '2 on NFS' },
   'nfs-version': { type: 'string', describe: '3, 4.1 or 4.2', defaultDescription: '4.2' },
   'mount-options': { type: 'string', describe: 'For NFS clients, or defaults', defaultDescription: 'actimeo=1' },
+  ...GUEST_FLAGS,
   ...SSH_FLAGS,
 } as const;
 
@@ -36,6 +41,8 @@ export interface SiteNeeds {
 export interface SitePlan {
   fs: string;
   pace: Pace;
+  /** How many times it may be opened at once. Each copy then has a core and trials of its own. */
+  copies: number;
   open(): Promise<Site>;
   /** Gives up whatever checking reserved. Safe whether or not the site was opened. */
   discard(): Promise<void>;
@@ -47,7 +54,7 @@ function planLocal(flags: SiteFlags, { procs }: SiteNeeds): SitePlan {
     throw new UsageError(`--procs ${procs} needs about ${needed} MB of memory, and ${available} MB is available`);
   }
   const site = openLocalSite(flags.dir);
-  return { fs: 'local', pace: site.pace, open: async (): Promise<Site> => site, discard: site.close };
+  return { fs: 'local', pace: site.pace, copies: 1, open: async (): Promise<Site> => site, discard: site.close };
 }
 
 /** A flag that no filesystem of the list would heed is refused, so that nobody reads results as if it had been. */
@@ -55,12 +62,15 @@ function refuseUnused(flags: SiteFlags, names: readonly string[]): void {
   if (flags.dir !== undefined && !names.includes('local')) {
     throw new UsageError('--dir is for --fs local: the NFS guest has a disk of its own');
   }
+  const unused = (['nfs-version', 'mount-options'] as const).find((flag) => flags[flag] !== undefined);
+  if (unused && !names.some((name) => name.startsWith('nfs'))) {
+    throw new UsageError(`--${unused} needs --fs nfs or --fs nfs-reexport`);
+  }
   if (names.some((name) => name !== 'local')) return;
   if (flags.hosts !== undefined && parseInteger(flags.hosts, '--hosts', 1, 16) > 1) {
     throw new UsageError('--fs local has one host, so --hosts must be 1');
   }
-  const unused = (['nfs-version', 'mount-options'] as const).find((flag) => flags[flag] !== undefined);
-  if (unused) throw new UsageError(`--${unused} needs --fs nfs or --fs nfs-reexport`);
+  if (flags['guest-kernel'] !== undefined) throw new UsageError('--guest-kernel needs --fs guest-disk, nfs or nfs-reexport');
 }
 
 /** Throws a UsageError for anything that can be known to be wrong before a trial runs. */
@@ -73,13 +83,14 @@ export async function planSites(flags: SiteFlags, needs: SiteNeeds): Promise<Sit
   refuseUnused(flags, names);
   const plans: SitePlan[] = [];
   try {
-    for (const name of names) {
-      if (name === 'local') plans.push(planLocal(flags, needs));
-      else plans.push((await import('./nfs/plan.ts')).planNfs(name, flags, needs));
+    const inGuest = names.filter((name) => name !== 'local');
+    if (names.includes('local')) plans.push(planLocal(flags, needs));
+    if (inGuest.length > 0) {
+      plans.push(...(await (await import('./nfs/plan.ts')).planGuests(inGuest, flags, needs, names.length)));
     }
   } catch (error) {
     await Promise.all(plans.map((plan) => plan.discard()));
     throw error;
   }
-  return plans;
+  return plans.sort((a, b) => names.indexOf(a.fs) - names.indexOf(b.fs));
 }

@@ -1,15 +1,16 @@
-import { checkPrerequisites, ensureImage } from '../../hosts/nfs/image.ts';
+import { chooseAccelerator } from '../../hosts/nfs/accelerator.ts';
+import { readKernelPackage } from '../../hosts/nfs/image.ts';
+import { GUEST_FLAGS } from '../../hosts/sites.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
-
-const FLAGS = {} as const;
 
 export default {
   description: 'Builds the NFS guest ahead of its first use, and prints its folder.',
-  flags: FLAGS,
+  flags: GUEST_FLAGS,
 
-  async run({ signal }: Invocation<typeof FLAGS>): Promise<number> {
-    checkPrerequisites();
-    console.log(await ensureImage({ notify: console.error, signal }));
+  async run({ flags, signal }: Invocation<typeof GUEST_FLAGS>): Promise<number> {
+    const { accelerator, image } = await chooseAccelerator(flags['guest-kernel'], { notify: console.error, signal });
+    console.error(`The guest runs ${accelerator.manner}. Its kernel is ${readKernelPackage(image)}.`);
+    console.log(image);
     return EXIT.ok;
   },
-} satisfies Command<typeof FLAGS>;
+} satisfies Command<typeof GUEST_FLAGS>;

@@ -8,7 +8,7 @@ import type { Agent } from '../remote/agent.ts';
 import { type Guest, PATHS, scriptCommand } from './guest.ts';
 
 export interface Mount {
-  /** The last part of the server's address. */
+  /** The last part of the server's address, or 0 for the guest's own disk. */
   server: number;
   version: string;
   options: string;
@@ -50,6 +50,10 @@ export class Client implements SpareHost {
   /** The guest sees the runner's files where the runner does. */
   modulePath(path: string): string {
     return path;
+  }
+
+  readClock(): Promise<number | undefined> {
+    return this.agent.link.readClock();
   }
 
   launch({ wrapper, onLine }: LaunchOptions): WorkerProcess {

@@ -5,15 +5,8 @@ import { basename, dirname, join } from 'node:path';
 import { execa } from 'execa';
 
 export const CONTENTS = {
-  // The smaller cloud kernel has no 9p.
-  packages: [
-    ...['linux-image-6.12-amd64', 'busybox-static', 'nfs-kernel-server', 'nfs-common', 'rpcbind'],
-    ...['iproute2', 'e2fsprogs', 'netbase', 'zstd'],
-  ],
-  modules: [
-    ...['9pnet_virtio', '9p', 'overlay', 'brd', 'crc32c_generic', 'ext4'],
-    ...['veth', 'bridge', 'nfsd', 'nfsv3', 'nfsv4'],
-  ],
+  suite: 'bookworm',
+  packages: ['busybox-static', 'nfs-kernel-server', 'nfs-common', 'rpcbind', 'iproute2', 'e2fsprogs', 'netbase'],
   programs: [
     ...['sbin/mount.nfs', 'sbin/rpcbind', 'sbin/rpc.statd', 'sbin/sm-notify', 'sbin/mke2fs', 'bin/ip'],
     ...['usr/sbin/exportfs', 'usr/sbin/nfsdcld', 'usr/sbin/rpc.mountd', 'usr/sbin/rpc.nfsd'],
@@ -27,7 +20,13 @@ export const CONTENTS = {
   },
 };
 
-const LOADER = 'lib/x86_64-linux-gnu/ld-linux-x86-64.so.2';
+export const LOADER = 'lib/x86_64-linux-gnu/ld-linux-x86-64.so.2';
+
+/** The kernel's modules: where they are, and which to load. */
+export interface Modules {
+  folder: string;
+  names: readonly string[];
+}
 
 function place(from: string, to: string): void {
   mkdirSync(dirname(to), { recursive: true });
@@ -35,19 +34,9 @@ function place(from: string, to: string): void {
 }
 
 /** Makes Debian's loader use Debian's libraries. */
-function loaderArgs(root: string): string[] {
+export function loaderArgs(root: string): string[] {
   const libraries = ['lib', 'usr/lib'].map((folder) => join(root, folder, 'x86_64-linux-gnu'));
   return ['--inhibit-cache', '--library-path', libraries.join(':')];
-}
-
-/** Unpacked, since an emulated processor would spend seconds on that at every boot. */
-export async function writeKernel(root: string, file: string): Promise<void> {
-  const name = readdirSync(join(root, 'boot')).find((one) => one.startsWith('vmlinuz-')) ?? 'vmlinuz';
-  const packed = readFileSync(join(root, 'boot', name));
-  // By the x86 boot protocol: the count of set-up sectors, then the payload's offset and length. Its size follows it.
-  const start = (packed.readUInt8(0x1f1) + 1) * 512 + packed.readUInt32LE(0x248);
-  const input = packed.subarray(start, start + packed.readUInt32LE(0x24c) - 4);
-  await execa(join(root, LOADER), [...loaderArgs(root), join(root, 'usr/bin/zstd'), '-dq', '-o', file], { input });
 }
 
 async function addPrograms(root: string, tree: string): Promise<void> {
@@ -62,18 +51,19 @@ async function addPrograms(root: string, tree: string): Promise<void> {
 }
 
 /** Numbered so that each comes after those it depends on, and unpacked here, where that is quick. */
-async function addModules(root: string, tree: string): Promise<void> {
+async function addModules(root: string, { folder, names }: Modules, tree: string): Promise<void> {
   const paths = new Map(
-    readdirSync(join(root, 'lib/modules'), { recursive: true, encoding: 'utf8' })
-      .filter((path) => path.endsWith('.ko.xz'))
-      .map((path) => [basename(path, '.ko.xz'), join(root, 'lib/modules', path)]),
+    readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((path) => [
+      /([^/]+)\.ko(\.xz)?$/.exec(path)?.[1],
+      join(folder, path),
+    ]),
   );
   const added = new Set<string>();
   const add = async (name: string): Promise<void> => {
     if (added.has(name)) return;
     const path = paths.get(name);
     if (!path) throw new Error(`Debian's kernel has no module ${name}`);
-    const { stdout } = await execa(join(root, 'bin/busybox'), ['xzcat', path], {
+    const { stdout } = await execa(join(root, 'bin/busybox'), [path.endsWith('.xz') ? 'xzcat' : 'cat', path], {
       encoding: 'buffer',
       stripFinalNewline: false,
     });
@@ -83,17 +73,17 @@ async function addModules(root: string, tree: string): Promise<void> {
     added.add(name);
   };
   mkdirSync(join(tree, 'modules'));
-  for (const name of CONTENTS.modules) await add(name);
+  for (const name of names) await add(name);
 }
 
 /** `tree` is a new folder to assemble it in. */
-export async function writeInitramfs(root: string, init: string, tree: string, file: string): Promise<void> {
+export async function writeInitramfs(root: string, modules: Modules, init: string, tree: string, file: string): Promise<void> {
   for (const folder of CONTENTS.folders) mkdirSync(join(tree, folder), { recursive: true });
   for (const path of CONTENTS.files) place(join(root, path), join(tree, path));
   for (const [path, text] of Object.entries(CONTENTS.texts)) writeFileSync(join(tree, path), text);
   writeFileSync(join(tree, 'init'), readFileSync(init), { mode: 0o755 });
   await addPrograms(root, tree);
-  await addModules(root, tree);
+  await addModules(root, modules, tree);
   await execa(join(root, 'bin/busybox'), ['sh', '-c', 'chmod -R a+rX . && find . | cpio -o -H newc -R 0:0'], {
     cwd: tree,
     stdout: { file },

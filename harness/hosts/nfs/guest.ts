@@ -8,15 +8,17 @@ import { settlesWithin } from '../../support/waiting.ts';
 import { childEnvironment } from '../reaper.ts';
 import { AGENT_FILE, Agent } from '../remote/agent.ts';
 import { Link } from '../remote/link.ts';
+import type { GuestProcess } from './guest-process.ts';
 import { guestScript } from './image.ts';
-import { type Qemu, type QemuOptions, startQemu } from './qemu.ts';
 
 /** Where agents and workers find the guest's busybox, the origin's disk and their client's mount. */
 export const PATHS = { tools: '/lockrace/tools', disk: '/lockrace/disk', mount: '/lockrace/nfs' };
 
 /** Hosts' pids lie this far apart. From one start they would coincide far more often than on real machines. */
 const PIDS_PER_HOST = 150_000;
-/** How long qemu gets to end by itself, so that its last words and its status are known. */
+/** Histories are on the guest's own clock, so ticks only show that it lives, and keep estimates fresh. */
+const TICK_MS = 1000;
+/** How long the guest gets to end by itself, so that its last words and its status are known. */
 const LAST_WORDS_MS = 1000;
 
 /** A command for an agent: one of the guest's scripts, run among the guest's own files. */
@@ -37,20 +39,23 @@ export class Guest {
   /** Set as soon as it is known to be broken. Its message gains the console's tail in `explain`. */
   failure: HarnessError | undefined;
 
-  private readonly qemu: Qemu;
+  private readonly process: GuestProcess;
+  private readonly remedy: string;
   private readonly patienceMs: number;
   private readonly links: Link[] = [];
+  private isUp = false;
   private explained: Promise<HarnessError> | undefined;
 
-  /** `patienceMs` is how long it may take to boot, to run a script, or to answer at all. */
-  constructor(options: QemuOptions, patienceMs: number) {
-    this.qemu = startQemu(options);
+  /** `patienceMs` is how long it may take to boot, to run a script, or to answer. `remedy` is for a boot that fails. */
+  constructor(process: GuestProcess, patienceMs: number, remedy: string) {
+    this.process = process;
+    this.remedy = remedy;
     this.patienceMs = patienceMs;
   }
 
   /** Port 0 must come first: its agent belongs to no client, and the guest ends with it. */
-  async startAgent(port: number, tickMs: number): Promise<Agent> {
-    const socket = this.qemu.ports[port] as Socket;
+  async startAgent(port: number): Promise<Agent> {
+    const socket = this.process.ports[port] as Socket;
     const agent = ['sh', `/host${guestScript('agent')}`, String(port * PIDS_PER_HOST + 300)];
     const start = quoteCommand(['unshare', '-m', '-p', '-f', ...agent, process.execPath, compiled(AGENT_FILE)]);
     const prepare = [
@@ -59,14 +64,21 @@ export class Guest {
     ];
     // The port's shell reads one line, and a path or a variable may hold a line break.
     const script = Buffer.from([...(port === 0 ? prepare : []), 'ulimit -n 65536', start].join('\n'));
-    socket.write(`eval "$(echo ${script.toString('base64')} | base64 -d)"\n`);
 
-    const link = new Link({ name: 'it', input: socket, output: socket, tickMs, silenceMs: this.patienceMs });
+    const link = new Link({ name: 'it', input: socket, output: socket, tickMs: TICK_MS, silenceMs: this.patienceMs });
+    socket.once('data', () => link.loss ?? socket.write(`eval "$(echo ${script.toString('base64')} | base64 -d)"\n`));
     this.links.push(link);
     void link.ended.then((loss) => this.explain(loss));
     if (!(await settlesWithin(link.ready, this.patienceMs)))
       link.drop(`no word for ${formatDuration(this.patienceMs)}`);
     return new Agent(link, await link.ready, this.patienceMs);
+  }
+
+  /** Waits for the work that makes the guest ready for trials. */
+  async boot<T>(work: Promise<T>): Promise<T> {
+    const result = await this.guard(work);
+    this.isUp = true;
+    return result;
   }
 
   /** Any failure of the harness's own work in the guest ends the guest, and is thrown with the console's tail. */
@@ -87,20 +99,21 @@ export class Guest {
   async close(): Promise<void> {
     this.explained ??= Promise.resolve(new HarnessError('the NFS guest was shut down'));
     for (const link of this.links) link.drop('the guest has ended');
-    await this.qemu.kill();
+    await this.process.kill();
   }
 
   /** The first cause stands for all later ones. */
   private explain(cause: unknown): Promise<HarnessError> {
     if (this.explained) return this.explained;
-    const what = this.links[0]?.clock.roundTripMs === Number.POSITIVE_INFINITY ? 'did not boot' : 'failed';
+    const what = this.isUp ? 'failed' : 'did not boot';
     const failure = new HarnessError(`the NFS guest ${what}: ${messageOf(cause)}`);
     this.failure = failure;
-    this.explained = settlesWithin(this.qemu.ended, LAST_WORDS_MS).then(async (ended) => {
-      if (ended) failure.message = `the NFS guest ${what}: ${await this.qemu.ended}`;
+    this.explained = settlesWithin(this.process.ended, LAST_WORDS_MS).then(async (ended) => {
+      if (ended) failure.message = `the NFS guest ${what}: ${await this.process.ended}`;
       await this.close();
-      const tail = this.qemu.consoleTail().replace(/^/gm, '  | ');
-      failure.message += this.qemu.consoleTail() ? `\nThe end of its console:\n${tail}` : '\nIts console is empty.';
+      const tail = this.process.consoleTail().replace(/^/gm, '  | ');
+      failure.message += this.process.consoleTail() ? `\nThe end of its console:\n${tail}` : '\nIts console is empty.';
+      if (what === 'did not boot') failure.message += `\n${this.remedy}`;
       return failure;
     });
     return this.explained;

@@ -1,19 +1,20 @@
-// Real NFS as a site: boots the guest, starts its servers, and mounts its clients.
+// The guest as a site: boots it, starts its NFS servers, and mounts its clients.
+import { formatDuration } from '../../support/duration.ts';
 import { messageOf, UsageError } from '../../support/errors.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import type { Pace, Site, SiteFacts, SpareHost } from '../host.ts';
 import type { Agent } from '../remote/agent.ts';
-import { chooseAccelerator } from './accelerator.ts';
-import { Client } from './client.ts';
+import { type Choice, startGuest } from './accelerator.ts';
+import { Client, type Mount } from './client.ts';
 import { Guest, PATHS, scriptCommand } from './guest.ts';
-import { ensureImage, type Preparation } from './image.ts';
-import type { Accelerator } from './qemu.ts';
+import { type Preparation, readKernelPackage } from './image.ts';
 
-export interface NfsSetup {
+export interface GuestSetup {
   fs: string;
   hosts: number;
-  version: string;
-  options: string;
+  /** Without it, the hosts use the guest's own disk. */
+  nfs?: Omit<Mount, 'server'>;
+  choice: Choice;
   pace: Pace;
   memoryMb: number;
   patienceMs: number;
@@ -22,24 +23,24 @@ export interface NfsSetup {
 /** Clients for the experiments that cut one off or lose it. Each is started when first needed. */
 export const SPARE_HOSTS = 4;
 const FOLDERS_PER_SWEEP = 50;
-/** An agent of no client has no readings to place, so it is woken only to show that the guest lives. */
-const IDLE_TICK_MS = 2000;
-/** Under emulation each tick costs milliseconds of the guest's one core. */
-const MIN_TICK_MS = 300;
 /** For a program that does nothing. A guest with time to spare runs it in under a tenth of this. */
 const OVERLOAD_MS = 1500;
 
-function describe(setup: NfsSetup, kernel: string, { mounted }: Client, accelerator: Accelerator): SiteFacts {
+function describe({ fs, nfs, choice }: GuestSetup, kernel: string, { mounted }: Client): SiteFacts {
   return {
-    fs: setup.fs,
+    fs,
     ...mounted,
-    askedMountOptions: setup.options,
-    nfsVersion: setup.version,
+    askedMountOptions: nfs?.options,
+    nfsVersion: nfs?.version,
     kernel,
+    kernelPackage: readKernelPackage(choice.image),
+    accelerator: choice.accelerator.name,
     simulated: [
-      'servers and clients are namespaces of one qemu guest: they share a kernel, a clock and a core',
-      accelerator === 'kvm' ? 'the guest runs under KVM' : "the guest's processor is emulated, so every call is slow",
-      "the origin's ext4 disk is in memory, exports are async, and the servers grant no delegations",
+      `${nfs ? 'servers and clients' : 'hosts'} are namespaces of one guest: they share a kernel, a clock and a core`,
+      `the guest runs ${choice.accelerator.manner}`,
+      nfs
+        ? "the origin's ext4 disk is in memory, exports are async, and the servers grant no delegations"
+        : "the guest's ext4 disk is in memory",
     ],
   };
 }
@@ -65,13 +66,14 @@ function lendInTurn(start: (index: number) => Promise<Client>): () => Promise<Sp
   };
 }
 
-async function assemble(guest: Guest, setup: NfsSetup, accelerator: Accelerator): Promise<Omit<Site, 'close'>> {
-  const { fs, version, options, pace } = setup;
-  const control: Agent = await guest.startAgent(0, IDLE_TICK_MS);
-  await control.check(scriptCommand('servers', fs, version));
+async function assemble(guest: Guest, setup: GuestSetup): Promise<Omit<Site, 'close'>> {
+  const { fs, nfs } = setup;
+  const mount: Mount = nfs ? { server: fs === 'nfs' ? 1 : 2, ...nfs } : { server: 0, version: '', options: '' };
+  const control: Agent = await guest.startAgent(0);
+  await control.check(scriptCommand('servers', fs, mount.version));
   const startClient = async (number: number): Promise<Client> => {
-    const agent = await guest.guard(guest.startAgent(number, Math.max(MIN_TICK_MS, pace.leaseMs / 10)));
-    const client = new Client(guest, agent, number, { server: fs === 'nfs' ? 1 : 2, version, options });
+    const agent = await guest.guard(guest.startAgent(number));
+    const client = new Client(guest, agent, number, mount);
     await client.powerOn();
     return client;
   };
@@ -79,8 +81,9 @@ async function assemble(guest: Guest, setup: NfsSetup, accelerator: Accelerator)
   const finished: string[] = [];
   const answer = async (): Promise<void> => void (await guest.guard(control.check([`${PATHS.tools}/true`])));
   return {
-    facts: describe(setup, control.facts.kernel, hosts[0] as Client, accelerator),
-    pace,
+    facts: describe(setup, control.facts.kernel, hosts[0] as Client),
+    pace: setup.pace,
+    clock: control.link.clock,
     hosts,
     get failure(): Error | undefined {
       return guest.failure;
@@ -93,7 +96,7 @@ async function assemble(guest: Guest, setup: NfsSetup, accelerator: Accelerator)
       if (finished.length >= 2 * FOLDERS_PER_SWEEP)
         await guest.guard(control.remove(finished.splice(0, FOLDERS_PER_SWEEP)));
     },
-    borrowHost: lendInTurn((index) => startClient(1 + setup.hosts + index)),
+    borrowHost: nfs && lendInTurn((index) => startClient(1 + setup.hosts + index)),
     checkHealth: answer,
     async isOverloaded(): Promise<boolean> {
       const answering = answer();
@@ -104,26 +107,27 @@ async function assemble(guest: Guest, setup: NfsSetup, accelerator: Accelerator)
   };
 }
 
-export async function openNfsSite(setup: NfsSetup, preparation: Preparation): Promise<Site> {
-  const { notify, signal } = preparation;
-  const image = await ensureImage(preparation);
-  const accelerator = await chooseAccelerator(image);
+function describeRemedy({ choice, patienceMs }: GuestSetup): string {
+  const other = choice.accelerator.name === 'tcg' ? 'run without LOCKRACE_ACCEL' : 'try emulation with LOCKRACE_ACCEL=tcg';
+  return `On a busy machine, allow it more than ${formatDuration(patienceMs)}, as with LOCKRACE_GUEST_TIMEOUT=10m. Otherwise ${other}, or delete ${choice.image} to have it built again.`;
+}
+
+export async function openGuestSite(setup: GuestSetup, { signal }: Preparation): Promise<Site> {
   signal.throwIfAborted();
-  const how = accelerator === 'kvm' ? 'under KVM' : 'emulated';
-  notify(`Booting the guest for ${setup.fs} (${how}): NFS ${setup.version}, --mount-options ${setup.options}`);
+  const { choice, memoryMb, patienceMs } = setup;
   const ports = 1 + setup.hosts + SPARE_HOSTS;
-  const guest = new Guest({ image, accelerator, memoryMb: setup.memoryMb, ports }, setup.patienceMs);
+  const guest = new Guest(startGuest(choice, { memoryMb, ports }), patienceMs, describeRemedy(setup));
   const close = (): Promise<void> => {
     signal.removeEventListener('abort', close);
     return guest.close();
   };
   signal.addEventListener('abort', close);
   try {
-    return Object.assign(await guest.guard(assemble(guest, setup, accelerator)), { close });
+    return Object.assign(await guest.boot(assemble(guest, setup)), { close });
   } catch (error) {
     await close();
     // Only the kernel knows which options it takes.
     const refusal = /^.*mount\.nfs: (.*(?:option|argument|not supported|parameter).*)/i.exec(messageOf(error))?.[1];
-    throw refusal ? new UsageError(`cannot mount with --mount-options ${setup.options}: ${refusal}`) : error;
+    throw refusal ? new UsageError(`cannot mount with --mount-options ${setup.nfs?.options}: ${refusal}`) : error;
   }
 }

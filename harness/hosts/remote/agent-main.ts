@@ -64,6 +64,7 @@ async function end(): Promise<void> {
 
 const handlers: Handlers = {
   launch: ({ command }, id) => launch(id, command, (line) => answer(['line', id, line])),
+  readClock: now,
   run: ({ command }, id) => run(id, command),
   makeDir: ({ path }, id) => makeDir(id, path),
   writeFile: ({ path, base64 }) => writeWithParents(path, base64),

@@ -96,6 +96,11 @@ export class Link {
     return { id, result: result as Promise<CallResult<Name>> };
   }
 
+  /** The agent's reading from just before it obeys the next order. Undefined if contact is lost first. */
+  readClock(): Promise<number | undefined> {
+    return this.call('readClock', {}).result.catch(() => undefined);
+  }
+
   /** Ends contact, and tells the agent to clean up in case it can still hear. Only the first reason counts. */
   drop(reason: string): void {
     if (this.loss) return;

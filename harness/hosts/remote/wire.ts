@@ -34,6 +34,8 @@ export interface Survey {
 export interface Calls {
   /** Answers when the worker has exited. */
   launch(args: { command: string[] }): Exit;
+  /** Read at once, so before the next order is obeyed. */
+  readClock(args: object): number;
   run(args: { command: string[] }): CommandResult;
   makeDir(args: { path: string }): void;
   writeFile(args: { path: string; base64: string }): void;

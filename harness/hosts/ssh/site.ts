@@ -60,6 +60,7 @@ function findPace(members: readonly Member[]): Pace {
     hangMs: 2 * SILENCE_MS,
     workers: members.length * Math.min(MAX_OVERLAPPING_PER_HOST, ...workers),
     cores: members.length * Math.min(...members.map(({ agent }) => agent.facts.cores)),
+    startMs: 50,
   };
 }
 
@@ -125,7 +126,7 @@ export async function planSsh(flags: SshFlags, { procs, modules, signal }: SiteN
     checkMemory(connections, procs);
     const members = await makeScratch(connections, dir);
     const site = createSite(members, await Promise.all(members.map((member) => shipTo(member, cargo))), dir);
-    return { fs: 'ssh', pace: site.pace, open: async (): Promise<Site> => site, discard: site.close };
+    return { fs: 'ssh', pace: site.pace, copies: 1, open: async (): Promise<Site> => site, discard: site.close };
   } catch (error) {
     await Promise.all(connections.map((connection) => connection.close()));
     throw error;

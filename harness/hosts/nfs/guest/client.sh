@@ -8,6 +8,7 @@ on_lan() { nsenter -n/lan "$@"; }
 
 case $action in
 boot) # SERVER_NUMBER VERSION OPTIONS MACHINE_ID BOOT_ID FOLDER. Prints the pid whose namespaces are the client.
+  # With server 0 it uses the guest's disk directly.
   unshare -m -n -u sh "$0" booting "$name" "$number" "$@"
   cat "$state/pid"
   grep ' /lockrace/nfs ' "/proc/$(cat "$state/pid")/mounts"
@@ -15,7 +16,7 @@ boot) # SERVER_NUMBER VERSION OPTIONS MACHINE_ID BOOT_ID FOLDER. Prints the pid 
 booting)
   join_network "$name" "$number"
   if [ "$2" = 3 ]; then start_status_daemons </dev/null >/dev/console 2>&1; fi
-  mount_from "$1" "$2" "$3" /host/lockrace/nfs
+  if [ "$1" = 0 ]; then mount --bind /disk /host/lockrace/nfs; else mount_from "$1" "$2" "$3" /host/lockrace/nfs; fi
   echo "$4" >/run/machine-id
   echo "$5" >/run/boot-id
   mount --bind /run/machine-id /host/etc/machine-id

@@ -1,4 +1,4 @@
-# servers.sh FS VERSION: starts the origin server at 10.0.0.1 and, for a re-export, the middle server at 10.0.0.2.
+# servers.sh FS VERSION: starts the network and, for NFS, the origin at 10.0.0.1. A re-export has a middle at 10.0.0.2.
 set -e
 . "${0%/*}/network.sh"
 
@@ -18,7 +18,7 @@ serve() {
   nfsdcld -F &
   until grep -qs 'ep_poll\|epoll' "/proc/$!/wchan"; do
     kill -0 $!
-    sleep 0.1
+    sleep 0.02
   done
   if [ "$1" = middle ]; then mount_from 1 "$3" rw /srv; else mount --bind /disk /srv; fi
   exportfs -i -o rw,async,no_root_squash,no_subtree_check,insecure,fsid=0 10.0.0.0/24:/srv
@@ -37,5 +37,5 @@ fi
 # With a delegation, a client that is cut off would block the others' calls for the server's whole 90 s lease.
 echo 0 >/proc/sys/fs/leases-enable
 /tools/ip link add lan up type bridge
-unshare -m -n -u sh "$0" serve origin 1 "$2"
+if [ "$1" != guest-disk ]; then unshare -m -n -u sh "$0" serve origin 1 "$2"; fi
 if [ "$1" = nfs-reexport ]; then unshare -m -n -u sh "$0" serve middle 2 "$2"; fi

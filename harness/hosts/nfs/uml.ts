@@ -1,0 +1,42 @@
+// The guest as User-Mode Linux: the kernel is an ordinary process, and the guest's programs run on the real processor.
+import { accessSync, constants, statfsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { resolve } from 'node:path';
+import { describeMount } from '../machine.ts';
+import { FIRST_PORT_FD, type GuestCommand, type GuestOptions, KERNEL_ARGS } from './guest-process.ts';
+
+const SHARED_MEMORY = '/dev/shm';
+/** Other guests take their memory from the same place. */
+const ROOM_FOR_GUESTS = 4;
+
+function canHoldMemory(folder: string, memoryMb: number): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    const { bavail, bsize } = statfsSync(folder);
+    return bavail * bsize >= memoryMb * 2 ** 20 && !describeMount(folder).mountOptions.split(',').includes('noexec');
+  } catch {
+    return false;
+  }
+}
+
+/** Its memory is an unnamed file that it maps and executes. One on a disk works too, but is written back now and then. */
+function findMemoryFolder(memoryMb: number): string {
+  if (canHoldMemory(SHARED_MEMORY, ROOM_FOR_GUESTS * memoryMb)) return SHARED_MEMORY;
+  return [resolve(tmpdir()), '/var/tmp'].find((folder) => canHoldMemory(folder, memoryMb)) ?? SHARED_MEMORY;
+}
+
+export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOptions): GuestCommand {
+  const args = [
+    ...[`mem=${memoryMb}M`, 'initrd=initramfs', 'con=null', 'con0=null,fd:1', 'ssl=null', `lockrace_ports=${ports}`],
+    ...Array.from({ length: ports }, (_, n) => `ssl${n}=fd:${FIRST_PORT_FD + n}`),
+    // A folder that cannot be made: it then leaves no pid file, and opens no socket through which to command it.
+    'uml_dir=/dev/null/none',
+    // Skips timing a delay loop that nothing here uses.
+    'lpj=10000000',
+    ...KERNEL_ARGS,
+    ...kernelArgs,
+  ];
+  // The kernel finds its loader and its C library in the working folder.
+  const env = { LD_LIBRARY_PATH: '.', LD_PRELOAD: '', TMPDIR: findMemoryFolder(memoryMb) };
+  return { name: 'User-Mode Linux', program: './kernel', args, cwd: image, env };
+}
