@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ensureBuilt, root } from './build.mjs';
+import { exitIfNodeUnsupported } from './node-version.mjs';
 
 const [action, ...args] = process.argv.slice(2);
 
@@ -16,6 +17,9 @@ async function enter(entry) {
   process.argv = [process.execPath, file, ...args];
   await import(pathToFileURL(file).href);
 }
+
+// Whether `engines` stops an install is for npm's own settings to say.
+if (action !== 'prepare') exitIfNodeUnsupported(root);
 
 try {
   await ensureBuilt({ install: action !== 'prepare' });
