@@ -4,11 +4,14 @@
 import type { Context, Hold, Lock } from './support/contract.ts';
 import { lockOpenFile } from './support/libc.ts';
 
-const F_SETLK = 6;
-const F_WRLCK = 1;
+// From each system's <fcntl.h>.
+const LINUX = { F_SETLK: 6, F_WRLCK: 1, typeOffset: 0 };
+const MACOS = { F_SETLK: 8, F_WRLCK: 3, typeOffset: 20 };
+const { F_SETLK, F_WRLCK, typeOffset } = process.platform === 'darwin' ? MACOS : LINUX;
 
 /** A `struct flock`. A start and a length of 0 mean the whole file. */
-const WHOLE_FILE = Buffer.from(Int16Array.of(F_WRLCK, ...Array(15).fill(0)).buffer);
+const WHOLE_FILE = Buffer.alloc(32);
+new Int16Array(WHOLE_FILE.buffer)[typeOffset / 2] = F_WRLCK;
 
 export default {
   name: 'fcntl',

@@ -30,6 +30,7 @@ export interface Hold {
 }
 
 export interface HostIdentity {
+  /** A keyed hash of the host's own id, which is confidential. */
   machineId: string;
   bootId: string;
 }

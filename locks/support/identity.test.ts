@@ -29,6 +29,8 @@ test.runIf(process.platform === 'linux')('only proof counts as death', async () 
 
   const own = beginAcquisition(host);
   expect(isOver(own, host)).toBe(false);
+  expect(isOver(own, { ...host, bootId: 'unknown-boot' })).toBe(false);
+  expect(isOver(withField(own, 1, 'unknown-boot'), host)).toBe(false);
   endAcquisition(own);
   expect(isOver(own, host)).toBe(true);
 });

@@ -1,4 +1,5 @@
-// A name for one acquisition by one process, and the exact test of whether that process is dead. Linux only.
+// A name for one acquisition by one process, and the test of whether that process is dead. On Linux it is exact. On
+// macOS it has only the pid to go by, so a dead process counts as alive until it is reaped, and while its pid is reused.
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import type { HostIdentity } from './contract.ts';
 import { unsupported } from './errors.ts';
@@ -6,9 +7,12 @@ import { unsupported } from './errors.ts';
 interface Self {
   namespaces: string;
   startTime: string;
-  /** False if /proc belongs to another pid namespace, where the same number is another process. */
+  /** False if there is no /proc, or it belongs to another pid namespace, where the same number is another process. */
   ownsProc: boolean;
 }
+
+/** The boot id of a host that could not say. */
+const UNKNOWN_BOOT = 'unknown-boot';
 
 let self: Self | undefined;
 let made = 0;
@@ -22,7 +26,11 @@ function readStat(pid: string): { state?: string; threads?: string; startTime?: 
 }
 
 function describeSelf(): Self {
-  if (!existsSync('/proc/self/ns/pid')) throw unsupported("this lock's death test needs Linux's /proc");
+  // All of a Mac's processes share one range of pids.
+  if (process.platform === 'darwin') return { namespaces: 'darwin', startTime: '', ownsProc: false };
+  if (process.platform !== 'linux' || !existsSync('/proc/self/ns/pid')) {
+    throw unsupported("this lock's death test needs macOS, or Linux with /proc");
+  }
   const links = ['pid', 'time'].map((kind) => `/proc/self/ns/${kind}`).filter(existsSync);
   return {
     namespaces: links.map((link) => readlinkSync(link).replace(/\D/g, '')).join('-'),
@@ -51,7 +59,7 @@ export function isOver(name: string, host: HostIdentity): boolean {
   self ??= describeSelf();
   const [machineId, bootId, namespaces, pid, startTime, nonce] = name.split(',');
   if (!pid || !nonce || machineId !== encodeURIComponent(host.machineId)) return false;
-  if (bootId !== encodeURIComponent(host.bootId)) return true;
+  if (bootId !== encodeURIComponent(host.bootId)) return bootId !== UNKNOWN_BOOT && host.bootId !== UNKNOWN_BOOT;
   if (namespaces !== self.namespaces) return false;
   if (pid === String(process.pid) && startTime === self.startTime) return !active.has(name);
   try {

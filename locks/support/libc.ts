@@ -1,4 +1,4 @@
-// The kernel's own locks, which Node does not expose, through koffi. Linux only.
+// The kernel's own locks, which Node does not expose, through koffi. Linux and macOS.
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { Context, Hold } from './contract.ts';
@@ -12,16 +12,18 @@ export interface Libc {
 
 /** The kernel's internal "not supported", which NFS lets out and libc cannot name. */
 const ENOTSUPP = 524;
-const { EACCES, EAGAIN, ENOLCK, ENOSYS, EOPNOTSUPP } = constants.errno;
+const { EACCES, EAGAIN, ENOLCK, ENOSYS, ENOTSUP, EOPNOTSUPP } = constants.errno;
+const LIBRARIES: Record<string, string> = { linux: 'libc.so.6', darwin: '/usr/lib/libSystem.B.dylib' };
 
 let loaded: Libc | undefined;
 
 async function loadLibc(): Promise<Libc> {
-  if (process.platform !== 'linux' || !process.arch.endsWith('64')) throw unsupported('this lock needs 64-bit Linux');
+  const file = LIBRARIES[process.platform];
+  if (!file || !process.arch.endsWith('64')) throw unsupported('this lock needs 64-bit Linux or macOS');
   const { default: koffi } = await import('koffi').catch((error: Error) => {
     throw unsupported(`koffi did not load (npm install koffi): ${error.message}`);
   });
-  const library = koffi.load('libc.so.6');
+  const library = koffi.load(file);
   const flock = library.func('int flock(int, int)');
   const fcntl = library.func('int fcntl(int, int, ...)');
   return {
@@ -36,7 +38,8 @@ function failure(call: string, errno: number): Error {
     ([, number]) => number === errno,
   );
   const message = `${call} failed with ${named?.[0] ?? 'an unknown error'} (errno ${errno})`;
-  if ([ENOTSUPP, EOPNOTSUPP, ENOLCK, ENOSYS].includes(errno)) return unsupported(message);
+  // ENOTSUP and EOPNOTSUPP are one number on Linux, and two on macOS.
+  if ([ENOTSUPP, ENOTSUP, EOPNOTSUPP, ENOLCK, ENOSYS].includes(errno)) return unsupported(message);
   return Object.assign(new Error(message), { code: named?.[0] });
 }
 
