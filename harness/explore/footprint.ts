@@ -40,7 +40,8 @@ const LINK_WRITES = new Set(['link', 'unlink', 'rename', 'rmdir']);
 
 /** The same in every run, though pids, ids and nonces are not. Equal names always get equal results. */
 function generalise(component: string, owners: readonly Owner[]): string {
-  if (!/\d/.test(component)) return component;
+  // By default macOS and Windows take names that differ in case for one.
+  if (!/\d/.test(component)) return component.toLowerCase();
   const words = component.split(/[^a-zA-Z0-9]+/);
   const owner =
     owners.find(({ id }) => component.includes(id)) ??

@@ -1,8 +1,10 @@
 // What can be read off the machine that this process runs on.
-import { createHash } from 'node:crypto';
+import { spawnSync } from 'node:child_process';
+import { createHmac } from 'node:crypto';
 import { readFileSync, type StatsFs } from 'node:fs';
 import { freemem, hostname, totalmem } from 'node:os';
 import type { HostIdentity } from '../../locks/support/contract.ts';
+import { parseMachineId } from '../support/machine-id.ts';
 
 function readText(path: string): string {
   try {
@@ -12,10 +14,44 @@ function readText(path: string): string {
   }
 }
 
-/** Containers often have no machine id. The host name then stands in for it. */
-export function readIdentity(): HostIdentity {
-  const machineId = readText('/etc/machine-id') || createHash('sha256').update(hostname()).digest('hex').slice(0, 32);
-  return { machineId, bootId: readText('/proc/sys/kernel/random/boot_id') || 'unknown-boot' };
+function readOutput(program: string, args: string[]): string {
+  return spawnSync(program, args, { encoding: 'utf8', timeout: 10_000 }).stdout?.trim() ?? '';
+}
+
+/** Where a machine's ids come from. Each gives empty text if it fails. */
+export interface IdentitySources {
+  platform: NodeJS.Platform;
+  readText(path: string): string;
+  readOutput(program: string, args: string[]): string;
+  hostname(): string;
+}
+
+function readRawIds({ platform, readText, readOutput }: IdentitySources): HostIdentity {
+  if (platform === 'darwin') {
+    const device = readOutput('/usr/sbin/ioreg', ['-rd1', '-c', 'IOPlatformExpertDevice']);
+    return {
+      machineId: /"IOPlatformUUID" = "([^"]+)"/.exec(device)?.[1] ?? '',
+      // Not the boot time, which moves when the clock is set, and would make a live holder look dead.
+      bootId: readOutput('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid']),
+    };
+  }
+  return {
+    machineId: parseMachineId(readText('/etc/machine-id')),
+    bootId: readText('/proc/sys/kernel/random/boot_id'),
+  };
+}
+
+/** Tells hosts apart as well as the id does, without giving the id away. */
+export function hashMachineId(id: string): string {
+  return createHmac('sha256', 'lockrace machine id').update(id).digest('hex').slice(0, 32);
+}
+
+/** Where no machine id is found, as in many containers and on Windows, the host name stands in for it. */
+export function readIdentity(
+  sources: IdentitySources = { platform: process.platform, readText, readOutput, hostname },
+): HostIdentity {
+  const { machineId, bootId } = readRawIds(sources);
+  return { machineId: hashMachineId(machineId || sources.hostname()), bootId: bootId || 'unknown-boot' };
 }
 
 /** The mount that holds `path`, which must have no symbolic link in it. */

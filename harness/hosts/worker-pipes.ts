@@ -3,6 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { oneLine } from '../support/errors.ts';
 import { readLines } from '../support/lines.ts';
+import { hideMachineId } from '../support/machine-id.ts';
 import { COMMAND_FD, REPORT_FD } from '../worker/protocol.ts';
 import type { Exit, WorkerProcess } from './host.ts';
 
@@ -19,10 +20,20 @@ export function signalGroup(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
+/**
+ * Windows can only end a process at once: SIGTERM would do that too, and pass for a release. Node reports the signal
+ * only if it went through the child's handle; by pid, the death looks like an exit with status 1.
+ */
+function signalOnWindows(child: Pick<ChildProcess, 'kill'>, signal: NodeJS.Signals): void {
+  if (signal !== 'SIGKILL') throw new Error(`Windows has no ${signal}`);
+  child.kill(signal);
+}
+
 /** `child` must have started, `detached` and with `WORKER_STDIO`. */
 export function attachWorker(
-  child: Pick<ChildProcess, 'pid' | 'once'> & { stdio: unknown },
+  child: Pick<ChildProcess, 'pid' | 'once' | 'kill'> & { stdio: unknown },
   onLine: (line: string) => void,
+  platform: NodeJS.Platform = process.platform,
 ): WorkerProcess {
   const pid = child.pid as number;
   const pipes = child.stdio as Socket[];
@@ -32,7 +43,7 @@ export function attachWorker(
   readLines(reports, onLine);
   let stderr = '';
   errors.on('data', (chunk: Buffer) => {
-    stderr = (stderr + chunk.subarray(-STDERR_TAIL).toString()).slice(-STDERR_TAIL);
+    stderr = hideMachineId(stderr + chunk.subarray(-2 * STDERR_TAIL).toString()).slice(-STDERR_TAIL);
   });
 
   let running = true;
@@ -40,7 +51,8 @@ export function attachWorker(
   const reaped = new Promise<Exit>((done) => {
     child.once('exit', (code, signal) => {
       running = false;
-      signalGroup(pid, 'SIGKILL'); // whatever it started goes with it
+      // Whatever it started goes with it. Windows has no group, and the pid may be another process's by now.
+      if (platform !== 'win32') signalGroup(pid, 'SIGKILL');
       done({ code: code ?? undefined, signal: signal ?? undefined });
     });
   });
@@ -57,7 +69,9 @@ export function attachWorker(
     },
     openGate: (line: string): void => void reports.write(`${line}\n`),
     signal(signal: NodeJS.Signals): void {
-      if (running) signalGroup(pid, signal);
+      if (!running) return;
+      if (platform === 'win32') signalOnWindows(child, signal);
+      else signalGroup(pid, signal);
     },
     exited: Promise.all([reaped, drained]).then(([exit]) => {
       for (const pipe of [commands, errors]) pipe.destroy();

@@ -2,7 +2,9 @@
 import { constants } from 'node:os';
 import type { Context } from '../../locks/support/contract.ts';
 import { codeOf, messageOf, oneLine } from '../support/errors.ts';
+import { hideMachineId } from '../support/machine-id.ts';
 import type { Call, Outcome } from './intercept/steps.ts';
+import { withSlashes } from './paths.ts';
 
 /** Node has no name for some errnos, ESTALE among them. */
 function nameErrnos(text: string): string {
@@ -12,9 +14,10 @@ function nameErrnos(text: string): string {
 }
 
 function mask(text: string, { dir, id, host }: Context): string {
-  return text
-    .replaceAll(`${dir}/`, '')
-    .replaceAll(dir, '.')
+  const folder = withSlashes(dir);
+  return hideMachineId(withSlashes(text))
+    .replaceAll(`${folder}/`, '')
+    .replaceAll(folder, '.')
     .replaceAll(id, '<id>')
     .replaceAll(host.machineId, '<machine>')
     .replaceAll(host.bootId, '<boot>');

@@ -1,4 +1,5 @@
 // What a session does with the lock's intercepted calls.
+import { resolve, sep } from 'node:path';
 import type { CallRecord, Phase } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { waitAtGate } from './channel.ts';
@@ -46,12 +47,13 @@ const REFRESHES = new Set(['utimes', 'futimes', 'lutimes', 'write', 'writev', 'r
  * libraries name it. A temporary file does not count, since writing one renews nothing.
  */
 export function heartbeatTap(session: Session): Tap {
-  const { path } = session.context;
+  // As a call's path is: on Windows that changes its separators.
+  const path = resolve(session.context.path);
   const startedAt = new WeakMap<Call, number>();
   const refreshes = (call: Call): boolean => {
     const touched = call.target ?? call.path;
     if (!REFRESHES.has(call.name)) return false;
-    const inside = touched.startsWith(`${path}/`) && !call.name.startsWith('write');
+    const inside = touched.startsWith(path + sep) && !call.name.startsWith('write');
     return inside || touched === path || touched === `${path}.lock`;
   };
   return {

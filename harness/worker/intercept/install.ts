@@ -1,6 +1,7 @@
 // Replaces node:fs's functions before a lock is loaded, so that an unmodified library's calls become steps.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import { watchChildren } from './children.ts';
 import { hookDateNow } from './date-now.ts';
 import { findOrigin, withOrigin } from './origin.ts';
 import { type Program, splitCall } from './split.ts';
@@ -185,5 +186,6 @@ export function installInterception(): void {
   replace(api, 'existsSync', 'access', wrapExists);
   replace(process as unknown as Api, 'kill', 'kill', wrapKill);
   hookDateNow();
+  if (process.platform !== 'linux') watchChildren();
   syncBuiltinESMExports();
 }

@@ -1,5 +1,4 @@
 // A program's first line, in which it describes its lock.
-import { readdirSync, readFileSync } from 'node:fs';
 import type { Lock } from '../../../locks/support/contract.ts';
 import type { Program } from './program.ts';
 
@@ -21,36 +20,4 @@ export async function awaitGreeting(program: Program, patienceMs?: number): Prom
   const read = (key: string): string | undefined => new RegExp(` ${key}=(\\S+)`).exec(line ?? '')?.[1];
   const minLeaseMs = Number(read('min-lease-ms') ?? 0);
   return { name: read('name'), version: read('version'), expires: read('expires') === 'true', minLeaseMs };
-}
-
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'utf8');
-  } catch {
-    return ''; // it has gone, or this is not Linux
-  }
-}
-
-function childrenOf(pid: string): string[] {
-  try {
-    return readdirSync(`/proc/${pid}/task`).flatMap(
-      (task) => readProc(`${pid}/task/${task}/children`).match(/\d+/g) ?? [],
-    );
-  } catch {
-    return [];
-  }
-}
-
-function groupOf(pid: string): string | undefined {
-  return /.*\) \S \d+ (\d+)/s.exec(readProc(`${pid}/stat`))?.[1];
-}
-
-/** The name of a descendant that has left the worker's process group, where no signal of ours would reach it. */
-export function findRunaway(pid = 'self'): string | undefined {
-  for (const child of childrenOf(pid)) {
-    const group = groupOf(child);
-    const name = group && group !== groupOf('self') ? readProc(`${child}/comm`).trim() : findRunaway(child);
-    if (name) return name;
-  }
-  return undefined;
 }

@@ -1,8 +1,9 @@
 // A lock in any language, as a lock module: each call becomes a line to the program. See docs/any-language.md.
 import type { Context, Hold, Lock } from '../../../locks/support/contract.ts';
 import { messageOf } from '../../support/errors.ts';
-import { awaitGreeting, findRunaway } from './greeting.ts';
+import { awaitGreeting } from './greeting.ts';
 import { type Launch, Program } from './program.ts';
+import { findRunaway } from './runaway.ts';
 
 export interface ProgramLock extends Lock {
   /** Replaces the program with a new one that `wrapper` runs. `attach` sees it before it has greeted. */

@@ -2,6 +2,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { HOLDER_GONE } from '../../history/events.ts';
 import { causeOf, oneLine } from '../../support/errors.ts';
+import { hideMachineId } from '../../support/machine-id.ts';
 
 export interface Launch {
   argv: string[];
@@ -49,7 +50,7 @@ export class Program {
     this.child.stdin?.on('error', () => {});
     this.child.stdout?.setEncoding('utf8').on('data', (chunk: string) => this.receive(chunk));
     this.child.stderr?.on('data', (chunk: Buffer) => {
-      this.stderr = (this.stderr + chunk.subarray(-STDERR_TAIL).toString()).slice(-STDERR_TAIL);
+      this.stderr = hideMachineId(this.stderr + chunk.subarray(-2 * STDERR_TAIL).toString()).slice(-STDERR_TAIL);
     });
     this.child.on('error', (error) => this.fail(`could not be started: ${causeOf(error)}`));
     this.child.on('exit', (code, signal) => setTimeout(() => this.onExit(code, signal), LAST_WORDS_MS));

@@ -3,12 +3,13 @@ import { subscribe } from 'node:diagnostics_channel';
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Lock } from '../../../locks/support/contract.ts';
+import { hasStartedChild } from '../intercept/children.ts';
 import type { Session } from '../session.ts';
 import type { Parting } from './protocol.ts';
 
 const warmed = new WeakSet<Lock>();
 let connected = false;
-const hasProc = existsSync('/proc/self/stat');
+const hasProc = process.platform === 'linux' && existsSync('/proc/self/stat');
 const loaded = createRequire(process.execPath).cache;
 
 /** A library may make other calls the first time that a process uses it. After this, all workers make the same. */
@@ -36,7 +37,7 @@ export async function warmUp({ lock, context }: Session): Promise<void> {
 
 /** The page faults of children that have been waited for: any at all mean that there was one. */
 function hasHadChild(): boolean {
-  if (process.getActiveResourcesInfo().includes('ProcessWrap')) return true;
+  if (hasStartedChild() || process.getActiveResourcesInfo().includes('ProcessWrap')) return true;
   const stat = hasProc ? readFileSync('/proc/self/stat', 'latin1') : '';
   return Number(stat.slice(stat.lastIndexOf(')') + 2).split(' ')[8] ?? 0) > 0;
 }

@@ -4,6 +4,7 @@ import { send, waitAtGate } from '../channel.ts';
 import { describeOutcome, describePath } from '../describe.ts';
 import { findOrigin } from '../intercept/origin.ts';
 import { type Call, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
+import { withSlashes } from '../paths.ts';
 import type { Session } from '../session.ts';
 import type { Arrival, NextStep, Order } from './protocol.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
@@ -103,7 +104,9 @@ export class Gate implements Tap {
       kind,
       name,
       path: describePath(call, context),
-      names: named.filter((one) => one.startsWith(context.dir)).map((one) => one.slice(context.dir.length + 1)),
+      names: named
+        .filter((one) => one.startsWith(context.dir))
+        .map((one) => withSlashes(one.slice(context.dir.length + 1))),
       ...(name === 'open' ? openEffects(args[1]) : undefined),
       pid: kind === 'probe' ? Number(path.split('/')[2]) : undefined,
       origin: call.origin ?? findOrigin(),

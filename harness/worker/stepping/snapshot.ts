@@ -7,14 +7,16 @@ import { isStamped } from './virtual-clock.ts';
 /** Undefined if a copy would not mean the same: the lock has written down its directory's name or an inode number. */
 export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
   const entries: SavedEntry[] = [];
-  const inodes = new Map<number, string>();
+  const inodes = new Map<bigint, string>();
   let text = '';
   for (const path of fs.readdirSync(dir, { recursive: true, encoding: 'utf8' }).sort()) {
     const full = `${dir}/${path}`;
     const stats = fs.lstatSync(full);
     const common = { path, mode: stats.mode, mtimeMs: isStamped(stats.mtimeMs) ? undefined : stats.mtimeMs };
-    const twin = inodes.get(stats.ino);
-    inodes.set(stats.ino, path);
+    // On Windows a file's number can be too large for a double to tell it from its neighbour's.
+    const { ino } = fs.lstatSync(full, { bigint: true });
+    const twin = inodes.get(ino);
+    inodes.set(ino, path);
     if (twin !== undefined) entries.push({ ...common, type: 'link', content: twin });
     else if (stats.isDirectory()) entries.push({ ...common, type: 'directory', content: '' });
     else if (stats.isSymbolicLink()) entries.push({ ...common, type: 'symlink', content: fs.readlinkSync(full) });

@@ -1,0 +1,6 @@
+import { sep } from 'node:path';
+
+/** Histories, traces and the search all take `/` for the separator, whatever the system's is. */
+export function withSlashes(text: string, separator: string = sep): string {
+  return separator === '/' ? text : text.replaceAll(separator, '/');
+}
