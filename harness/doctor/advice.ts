@@ -10,6 +10,9 @@ export interface Advice {
   recommendation: string;
 }
 
+/** What may be recommended where the kernel's locks will not do. */
+export const FILE_LOCKS = ['mkdir', 'lease-fenced', 'o-excl'];
+
 const NOTABLE_SKEW_MS = 500;
 const NOTABLE_STEP_MS = 1000;
 
@@ -35,7 +38,7 @@ function warnOfClones(group: HostFinding[]): string {
     ? 'They share a boot id too, so they are one machine or containers on it. Examine separate machines as well.'
     : "A lock that tells hosts apart by it takes the other's live holder for dead, and has two leaders. " +
       'Give each its own /etc/machine-id.';
-  return `${names} share the machine id ${group[0]?.machineId}. ${meaning}`;
+  return `${names} share the machine id whose hash is ${group[0]?.machineId}. ${meaning}`;
 }
 
 function findWarnings({ site, hosts, timestamps, staleness, control }: Findings): string[] {
@@ -74,7 +77,8 @@ function findWarnings({ site, hosts, timestamps, staleness, control }: Findings)
   return warnings;
 }
 
-function recommend({ hosts, kernelLocks, races }: Findings): Omit<Advice, 'warnings'> {
+function recommend({ hosts, kernelLocks, unusableLocks, races }: Findings): Omit<Advice, 'warnings'> {
+  const runs = (name: string): boolean => !unusableLocks.some((lock) => lock.name === name);
   const atomic = (name: string): boolean => races.some((race) => race.name === name && isAtomic(race));
   const lock = kernelLocks.find(({ result }) => result === 'excludes')?.name;
   if (lock) {
@@ -87,20 +91,25 @@ function recommend({ hosts, kernelLocks, races }: Findings): Omit<Advice, 'warni
     };
   }
   const not = 'Do not rely on flock or fcntl here.';
-  if (atomic('mkdir') && atomic('rename')) {
-    if (findClones(hosts).length === 0) {
-      return {
-        lock: 'mkdir',
-        recommendation: `${not} Use the mkdir lock: mkdir and rename had one winner every time, and it needs no clock. A dead holder's lock waits for its own host; if another host must take over, use lease-fenced and have the resource check its tokens.`,
-      };
-    }
+  const canSwap = atomic('mkdir') && atomic('rename');
+  if (canSwap && runs('mkdir') && findClones(hosts).length === 0) {
+    const takeover = runs('lease-fenced')
+      ? '; if another host must take over, use lease-fenced and have the resource check its tokens'
+      : '';
+    return {
+      lock: 'mkdir',
+      recommendation: `${not} Use the mkdir lock: mkdir and rename had one winner every time, and it needs no clock. A dead holder's lock waits for its own host${takeover}.`,
+    };
+  }
+  if (canSwap && runs('lease-fenced')) {
+    const why = runs('mkdir') ? 'is unsafe until the machine ids differ' : 'does not run here';
     const clocks = skewMs(hosts) > NOTABLE_SKEW_MS ? ' Set the clocks right first.' : '';
     return {
       lock: 'lease-fenced',
-      recommendation: `${not} The mkdir lock is unsafe until the machine ids differ. Use lease-fenced, and have the resource check its tokens.${clocks}`,
+      recommendation: `${not} The mkdir lock ${why}. Use lease-fenced, and have the resource check its tokens.${clocks}`,
     };
   }
-  if (atomic('O_EXCL')) {
+  if (atomic('O_EXCL') && runs('o-excl')) {
     return {
       lock: 'o-excl',
       recommendation: `${not} Use o-excl: creating a file with O_EXCL had one winner every time. After a holder crashes, somebody must remove its file.`,

@@ -22,7 +22,7 @@ function describeOffset(aheadMs: number): string {
 }
 
 function hostRow({ name, machineId, clockAheadMs }: HostFinding): Row {
-  return [name, `machine id ${machineId}${clockAheadMs === 0 ? '' : `, clock ${describeOffset(clockAheadMs)}`}`];
+  return [name, `hashed machine id ${machineId}${clockAheadMs === 0 ? '' : `, clock ${describeOffset(clockAheadMs)}`}`];
 }
 
 function lockRow({ name, result, detail }: KernelLockFinding, hosts: number): Row {
@@ -60,7 +60,7 @@ function stalenessRow({ change, stale, staleMs, ended, error }: StalenessFinding
 }
 
 export function describeFindings(findings: Findings): Section[] {
-  const { site, hosts, racers, kernelLocks, races, control, timestamps, staleness } = findings;
+  const { site, hosts, racers, kernelLocks, unusableLocks, races, control, timestamps, staleness } = findings;
   const [changer, looker] = hosts.map(({ name }) => name);
   const sections: Section[] = [
     {
@@ -75,6 +75,7 @@ export function describeFindings(findings: Findings): Section[] {
     },
     { title: 'Hosts', rows: hosts.map(hostRow) },
     { title: "The kernel's locks", rows: kernelLocks.map((lock) => lockRow(lock, hosts.length)) },
+    { title: 'Locks that do not run here', rows: unusableLocks.map((lock) => lockRow(lock, hosts.length)) },
     {
       title: `Races of ${racers} processes`,
       rows: [...races.map(raceRow), raceRow({ ...control, name: `${control.name} (known unsafe)` })],

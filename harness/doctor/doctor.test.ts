@@ -18,7 +18,7 @@ function examineWith(members: string, adapt = (site) => site) {
   const site = openLocalSite(tempDir());
   onTestFinished(() => site.close());
   const kernelLocks = [{ name: 'flock', module: writeLock(members) }];
-  return examine(adapt(site), { kernelLocks, notify() {}, signal: new AbortController().signal });
+  return examine(adapt(site), { kernelLocks, fileLocks: [], notify() {}, signal: new AbortController().signal });
 }
 
 test('on a local disk it recommends flock, and leaves the folder as it was', async () => {
@@ -65,6 +65,18 @@ test('hosts that see different folders get no file lock', async () => {
   expect(advise(findings)).toMatchObject({ recommendation: expect.stringMatching(/^None of/) });
 });
 
+test.each(['tryAcquire: async () => null', 'async tryAcquire() { throw new Error("EIO") }'])(
+  'a lock that fails with nobody competing is not recommended: %s',
+  async (members) => {
+    const site = openLocalSite(tempDir());
+    onTestFinished(() => site.close());
+    const [kernelLocks, fileLocks] = ['flock', 'mkdir'].map((name) => [{ name, module: writeLock(members) }]);
+    const findings = await examine(site, { kernelLocks, fileLocks, notify() {}, signal: new AbortController().signal });
+    expect(findings.unusableLocks).toMatchObject([{ name: 'mkdir', result: 'error' }]);
+    expect(advise(findings).lock).toBe('lease-fenced');
+  },
+);
+
 test('a worker that dies ends the examination', async () => {
   await expect(examineWith('tryAcquire() { process.exit(7) }')).rejects.toThrow('a worker on local ended: status 7');
 });
@@ -76,6 +88,7 @@ describe('advice', () => {
     site: { fsType: 'nfs4' },
     hosts: [host('a'), host('b')],
     kernelLocks: [],
+    unusableLocks: [],
     races: ['O_EXCL', 'mkdir', 'link', 'rename'].map((name) => race(name)),
     control: race('control', { severalWinners: 1 }),
     timestamps: { stepMs: 4, aheadMs: 0 },
@@ -94,8 +107,14 @@ describe('advice', () => {
         ],
       },
     ],
-    ['lease-fenced', ['a and b share the machine id a. A lock'], { hosts: [host('a'), host('b', { machineId: 'a' })] }],
+    [
+      'lease-fenced',
+      ['a and b share the machine id whose hash is a. A lock'],
+      { hosts: [host('a'), host('b', { machineId: 'a' })] },
+    ],
     ['o-excl', [], { races: [race('O_EXCL'), race('mkdir'), race('rename', { errors: ['EPERM'] })] }],
+    ['lease-fenced', [], { unusableLocks: [{ name: 'mkdir' }] }],
+    ['o-excl', [], { unusableLocks: [{ name: 'mkdir' }, { name: 'lease-fenced' }] }],
     ['mkdir', ['Only one host'], { hosts: [host('a')] }],
     ['mkdir', ['clocks differ by 2 s'], { hosts: [host('a'), host('b', { clockAheadMs: -2000 })] }],
     ['mkdir', ['3 s behind', 'coarse'], { timestamps: { stepMs: 1000, aheadMs: -3000 } }],

@@ -5,7 +5,8 @@ import { Barrier } from '../run/barrier.ts';
 import type { LockEntry } from '../run/lock-under-test.ts';
 import { formatDuration } from '../support/duration.ts';
 import { round } from '../support/numbers.ts';
-import type { Findings, HostFinding, KernelLockFinding, TimestampFinding } from './findings.ts';
+import { findUnusable } from './file-locks.ts';
+import type { Findings, HostFinding, KernelLockFinding, TimestampFinding, UnusableLockFinding } from './findings.ts';
 import { checkKernelLock } from './kernel-locks.ts';
 import { Prober } from './prober.ts';
 import { CONTROL, RACES, runRace } from './races.ts';
@@ -14,6 +15,8 @@ import { measureStaleness } from './staleness.ts';
 export interface Examination {
   /** flock and fcntl. */
   kernelLocks: readonly LockEntry[];
+  /** The others that may be recommended. */
+  fileLocks: readonly LockEntry[];
   notify(message: string): void;
   signal: AbortSignal;
 }
@@ -43,7 +46,7 @@ async function measureTimestamps(prober: Prober): Promise<TimestampFinding> {
 async function runChecks(
   site: Site,
   probers: Prober[],
-  { kernelLocks: locks, notify }: Examination,
+  { kernelLocks: locks, fileLocks, notify }: Examination,
 ): Promise<Findings> {
   const [first, second] = probers as [Prober, Prober];
   const kernelLocks: KernelLockFinding[] = [];
@@ -62,7 +65,19 @@ async function runChecks(
   const barrier = new Barrier();
   const races = await pMap(RACES, (race) => runRace(race, probers, barrier), { concurrency: 1 });
   const control = await runRace(CONTROL, probers, barrier);
-  return { site: site.facts, hosts, racers: probers.length, kernelLocks, races, control, timestamps, staleness };
+  const unusableLocks: UnusableLockFinding[] = [];
+  for (const lock of fileLocks) unusableLocks.push(...(await findUnusable(lock, site, probers.slice(0, hosts.length))));
+  return {
+    site: site.facts,
+    hosts,
+    racers: probers.length,
+    kernelLocks,
+    unusableLocks,
+    races,
+    control,
+    timestamps,
+    staleness,
+  };
 }
 
 export async function examine(site: Site, examination: Examination): Promise<Findings> {

@@ -5,6 +5,7 @@ export const FINDINGS_VERSION = 1;
 
 export interface HostFinding {
   name: string;
+  /** A keyed hash, never the id itself. */
   machineId: string;
   bootId: string;
   /** Of its wall clock from the runner's: at least this much, by the quickest of a few round trips. */
@@ -16,6 +17,13 @@ export interface KernelLockFinding {
   /** `one-host`: it kept out the holder's own host, but not another. */
   result: 'excludes' | 'one-host' | 'no-exclusion' | 'unsupported' | 'error';
   detail?: string;
+}
+
+/** A lock that the doctor might have recommended, and that failed on a host with nobody competing. */
+export interface UnusableLockFinding {
+  name: string;
+  result: 'unsupported' | 'error';
+  detail: string;
 }
 
 export interface RaceFinding {
@@ -52,6 +60,7 @@ export interface Findings {
   /** How many processes took part in each race. */
   racers: number;
   kernelLocks: KernelLockFinding[];
+  unusableLocks: UnusableLockFinding[];
   races: RaceFinding[];
   /** A race that is known to be unsafe: it shows whether the racers really met. */
   control: RaceFinding;

@@ -1,23 +1,9 @@
 // Whether flock or fcntl excludes. The runner orders every step, so no clock and no luck is involved.
+import { drive, LockFailed } from './drive.ts';
 import type { KernelLockFinding } from './findings.ts';
 import type { Prober } from './prober.ts';
 
 type Outcome = Omit<KernelLockFinding, 'name'>;
-
-class LockFailed extends Error {
-  result: 'unsupported' | 'error' = 'error';
-}
-
-/** Says whether it acquired. */
-async function drive(prober: Prober, command: 'attempt' | 'release'): Promise<boolean> {
-  const reports = await prober.drive(command);
-  for (const report of reports) {
-    if (report.type !== 'error') continue;
-    const result = report.code === 'ELOCKUNSUPPORTED' ? 'unsupported' : 'error';
-    throw Object.assign(new LockFailed(report.message), { result });
-  }
-  return reports.some(({ type }) => type === 'acquired');
-}
 
 /** Each holds in turn while all the others try. That each can hold shows that the refusals meant something. */
 async function takeTurns(probers: readonly Prober[]): Promise<Outcome> {

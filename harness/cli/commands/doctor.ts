@@ -1,9 +1,10 @@
-import { type Advice, advise } from '../../doctor/advice.ts';
+import { type Advice, advise, FILE_LOCKS } from '../../doctor/advice.ts';
 import { describeFindings } from '../../doctor/describe.ts';
 import { examine, MIN_PROBERS } from '../../doctor/examine.ts';
 import { FINDINGS_VERSION, type Findings } from '../../doctor/findings.ts';
 import { planSites, SITE_FLAGS } from '../../hosts/sites.ts';
 import type { FlagSpecs } from '../../jobs/flags.ts';
+import type { LockEntry } from '../../run/lock-under-test.ts';
 import { oneLine } from '../../support/errors.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatGlossary } from '../table.ts';
@@ -20,8 +21,11 @@ function formatReport(findings: Findings, { warnings, recommendation }: Advice):
   return `${[...sections, ...cautions, `Recommendation: ${recommendation}`].join('\n\n')}\n`;
 }
 
-function hasError({ kernelLocks, timestamps, staleness }: Findings): boolean {
-  return kernelLocks.some(({ result }) => result === 'error') || [timestamps, ...staleness].some(({ error }) => error);
+function hasError({ kernelLocks, unusableLocks, timestamps, staleness }: Findings): boolean {
+  return (
+    [...kernelLocks, ...unusableLocks].some(({ result }) => result === 'error') ||
+    [timestamps, ...staleness].some(({ error }) => error)
+  );
 }
 
 export default {
@@ -29,16 +33,18 @@ export default {
   flags: FLAGS,
 
   async run({ flags, catalogue, signal }: Invocation<typeof FLAGS>): Promise<number> {
-    const kernelLocks = ['flock', 'fcntl'].flatMap((name) => catalogue.locks.filter((lock) => lock.name === name));
+    const find = (name: string): LockEntry[] => catalogue.locks.filter((lock) => lock.name === name);
+    const kernelLocks = ['flock', 'fcntl'].flatMap(find);
+    const fileLocks = FILE_LOCKS.flatMap(find);
     const notify = (message: string): void => console.error(message);
-    const modules = kernelLocks.map(({ module }) => module);
+    const modules = [...kernelLocks, ...fileLocks].map(({ module }) => module);
     const plans = await planSites(flags, { procs: MIN_PROBERS, modules, notify, signal });
     let status: number = EXIT.ok;
     try {
       for (const plan of plans) {
         signal.throwIfAborted();
         const site = await plan.open();
-        const findings = await examine(site, { kernelLocks, notify, signal }).finally(() => site.close());
+        const findings = await examine(site, { kernelLocks, fileLocks, notify, signal }).finally(() => site.close());
         const advice = advise(findings);
         console.log(
           flags.json

@@ -7,6 +7,7 @@ import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from
 import { distinct, lockrace, run, tempDir, writeLock, writeTemp } from '../../testing/cli.ts';
 import { lacksSshd, startServers } from '../../testing/sshd.ts';
 import { cacheTimeMs } from '../cache-time.ts';
+import { hashMachineId } from '../machine.ts';
 import { parseSshFlags } from './flags.ts';
 
 const PATIENT = { timeout: 120_000, interval: 50 };
@@ -221,8 +222,9 @@ describe.skipIf(lacksSshd())('over ssh', () => {
 
   test('doctor finds a shared machine id and a clock that is off, and only where they are', async () => {
     const { stdout, exitCode } = await lockrace(['doctor', ...lab.flags('a,ahead,twin')]);
-    expect(stdout).toContain(`Warning: a and twin share the machine id ${'a'.repeat(32)}`);
-    expect(stdout).toMatch(/ahead +machine id b{32}, clock 60 min ahead/);
+    expect(stdout).toContain(`Warning: a and twin share the machine id whose hash is ${hashMachineId('a'.repeat(32))}`);
+    expect(stdout).not.toMatch(/a{32}|b{32}/);
+    expect(stdout).toMatch(RegExp(`ahead +hashed machine id ${hashMachineId('b'.repeat(32))}, clock 60 min ahead`));
     expect(stdout).toMatch(/flock +works, and excludes across hosts/);
     expect(stdout).toMatch(/a new file, by stat +seen at once/);
     expect([exitCode, String(stdout).match(/share the machine id|stale/g).length]).toEqual([0, 1]);
