@@ -6,6 +6,7 @@ import type { Setting } from '../harness/run/plan.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type FailureCase, findCallFailures, hasHappened } from './support/call-failures.ts';
 import { castLeader } from './support/steady-state.ts';
+import { lacksSigterm } from './support/windows.ts';
 
 async function awaitRecovery(trial: Trial, victim: Contender, watchers: Contender[]): Promise<void> {
   const recovered = (): boolean => watchers.some(({ hasHeld }) => hasHeld);
@@ -24,8 +25,8 @@ export default {
   description: 'Each filesystem call in turn fails with EIO, ESTALE or ENOSPC, or works but reports failure.',
   hidesGap: true,
 
-  unsupported: ({ lock }: Setting): string | undefined =>
-    lock.external ? "another program's calls cannot be made to fail" : undefined,
+  unsupported: (setting: Setting): string | undefined =>
+    setting.lock.external ? "another program's calls cannot be made to fail" : lacksSigterm(setting),
 
   variants: (_: Setting, survey: Survey): Promise<FailureCase[]> => findCallFailures(survey),
 

@@ -2,10 +2,13 @@
 import type { Experiment } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { reachSteadyState } from './support/steady-state.ts';
+import { lacksGroupKill } from './support/windows.ts';
 
 export default {
   name: 'kill',
   description: 'The leader gets kill -9 while the others wait for the lock.',
+
+  unsupported: lacksGroupKill,
 
   async run(trial: Trial): Promise<void> {
     const { leader, watchers } = await reachSteadyState(trial);

@@ -9,6 +9,7 @@ import { formatDuration } from '../harness/support/duration.ts';
 import { defer } from '../harness/support/waiting.ts';
 import { audit, update, updateAll, whileWorking } from './support/resource.ts';
 import { reachSteadyState, type SteadyState } from './support/steady-state.ts';
+import { lacksSigstop } from './support/windows.ts';
 
 interface Pause extends Variant {
   /** `stuck`: only its work stands still, and its renewals go on. */
@@ -81,6 +82,8 @@ export default {
   },
 
   async run(trial: Trial, pause: Pause): Promise<void> {
+    const lack = pause.how === 'stopped' && lacksSigstop(trial.setting);
+    if (lack) trial.giveUp('unsupported', lack);
     const state = await reachSteadyState(trial);
     const { leader, watchers } = state;
     if (pause.how !== 'stuck') await standStill(trial, state, pause);

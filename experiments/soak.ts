@@ -1,9 +1,11 @@
 // Churn for eight leases, while one contender after another, often the holder, is killed and replaced or is stopped.
 import type { Contender } from '../harness/run/contender.ts';
-import type { Experiment } from '../harness/run/experiment.ts';
+import type { Experiment, Variant } from '../harness/run/experiment.ts';
+import type { Setting } from '../harness/run/plan.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { now } from '../harness/support/clock.ts';
 import { Churning, startChurners } from './support/churning.ts';
+import { lacksGroupKill, lacksSigstop } from './support/windows.ts';
 
 function pickVictim(trial: Trial): Contender {
   const living = trial.contenders.filter(({ alive }) => alive);
@@ -16,6 +18,9 @@ export default {
   description: 'Everyone takes the lock in a loop, under random kill -9 and SIGSTOP.',
   runsAlone: true,
 
+  unsupported: lacksGroupKill,
+  variants: (setting: Setting): Variant[] => (lacksSigstop(setting) ? [{ name: 'kill -9 only' }] : []),
+
   async run(trial: Trial): Promise<void> {
     const { leaseMs } = trial.timing;
     const contenders = await startChurners(trial, trial.procs);
@@ -26,7 +31,7 @@ export default {
     do {
       await trial.sleep(trial.random() * leaseMs);
       const victim = pickVictim(trial);
-      if (trial.random() < 0.5) {
+      if (trial.random() < 0.5 && !lacksSigstop(trial.setting)) {
         // Mostly brief, and now and then longer than the lease.
         await trial.pause(victim, aim, () => trial.sleep(2 * leaseMs * trial.random() ** 3));
       } else {

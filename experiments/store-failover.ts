@@ -66,6 +66,8 @@ export default {
 
   unsupported({ lock }: Setting): string | undefined {
     if (!lock.service) return 'the lock has no store';
+    // The store runs on this machine, wherever the contenders do.
+    if (process.platform === 'win32') return "Windows has no signals with which to stop and kill a store's servers";
     return lock.service.replicate ? undefined : 'it needs a replicated store that lockrace starts, and so may kill';
   },
 

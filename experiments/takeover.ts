@@ -2,11 +2,14 @@
 // wins, since libraries go stale later than they say.
 import type { Experiment } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
+import { lacksGroupKill } from './support/windows.ts';
 
 export default {
   name: 'takeover',
   description: "All processes go for a dead holder's lock at one instant.",
   hidesGap: true,
+
+  unsupported: lacksGroupKill,
 
   async run(trial: Trial): Promise<void> {
     const holder = await trial.startOne();

@@ -2,10 +2,13 @@
 import type { Experiment } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { reachSteadyState } from './support/steady-state.ts';
+import { lacksSigterm } from './support/windows.ts';
 
 export default {
   name: 'term',
   description: 'The leader gets SIGTERM, releases the lock and exits.',
+
+  unsupported: lacksSigterm,
 
   async run(trial: Trial): Promise<void> {
     const { leader, watchers } = await reachSteadyState(trial);
