@@ -1,6 +1,6 @@
 // Everyone acquires, reads, works for a millisecond, writes and releases, in a loop.
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Cell, Setting } from '../harness/run/plan.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { Churning, retryMs, startChurners } from './support/churning.ts';
@@ -9,6 +9,7 @@ export default {
   name: 'churn',
   description: 'Everyone takes the lock, writes and releases, in a loop.',
   runsAlone: true,
+  expectMs: ({ pace }: Pick<Cell, 'pace'>): number => 2 * pace.leaseMs,
 
   variants: (setting: Setting): Variant[] => [{ name: `retry every ${formatDuration(retryMs(setting))}` }],
 

@@ -1,7 +1,7 @@
 // kill -9 the leader at a random phase of its renewals. Measure the gap until a watcher leads, and count the leaders.
 import type { Experiment } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { reachSteadyState } from './support/steady-state.ts';
+import { readyVictim } from './support/steady-state.ts';
 import { lacksGroupKill } from './support/windows.ts';
 
 export default {
@@ -11,7 +11,7 @@ export default {
   unsupported: lacksGroupKill,
 
   async run(trial: Trial): Promise<void> {
-    const { leader, watchers } = await reachSteadyState(trial);
+    const { leader, watchers } = await readyVictim(trial);
     await trial.kill(leader);
     await trial.awaitSuccessor(watchers);
   },

@@ -1,7 +1,7 @@
 // Churn for eight leases, while one contender after another, often the holder, is killed and replaced or is stopped.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Cell, Setting } from '../harness/run/plan.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { now } from '../harness/support/clock.ts';
 import { Churning, startChurners } from './support/churning.ts';
@@ -17,6 +17,7 @@ export default {
   name: 'soak',
   description: 'Everyone takes the lock in a loop, under random kill -9 and SIGSTOP.',
   runsAlone: true,
+  expectMs: ({ timing }: Pick<Cell, 'timing'>): number => 8 * timing.leaseMs,
 
   unsupported: lacksGroupKill,
   variants: (setting: Setting): Variant[] => (lacksSigstop(setting) ? [{ name: 'kill -9 only' }] : []),

@@ -61,6 +61,7 @@ export default {
   name: 'store-failover',
   description: "The lock's store loses its primary right after a grant, or loses its majority.",
   runsAlone: true,
+  expectMs: (): number => 10_000,
   hidesGap: true,
   minLeaseMs: 30_000,
 

@@ -12,7 +12,7 @@ export default {
   unsupported: lacksGroupKill,
 
   async run(trial: Trial): Promise<void> {
-    const holder = await trial.startOne();
+    const holder = await trial.startOne({ fresh: true });
     await trial.lead(holder);
     await trial.kill(holder);
     if (trial.setting.lock.info.expires) await trial.sleep(trial.timing.leaseMs);

@@ -1,7 +1,7 @@
 // As `kill`, but with SIGTERM, on which the leader releases the lock and exits.
 import type { Experiment } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { reachSteadyState } from './support/steady-state.ts';
+import { readyVictim } from './support/steady-state.ts';
 import { lacksSigterm } from './support/windows.ts';
 
 export default {
@@ -11,7 +11,7 @@ export default {
   unsupported: lacksSigterm,
 
   async run(trial: Trial): Promise<void> {
-    const { leader, watchers } = await reachSteadyState(trial);
+    const { leader, watchers } = await readyVictim(trial);
     await trial.terminate(leader);
     await trial.awaitSuccessor(watchers);
   },

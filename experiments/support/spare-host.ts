@@ -1,7 +1,7 @@
 import type { SpareHost } from '../../harness/hosts/host.ts';
 import type { Setting } from '../../harness/run/plan.ts';
 import type { Trial } from '../../harness/run/trial.ts';
-import type { SteadyState } from './steady-state.ts';
+import { type SteadyState, settle } from './steady-state.ts';
 
 export function needsSpareHosts({ site }: Setting): string | undefined {
   return site.borrowHost ? undefined : 'it needs hosts that can be cut off: --fs nfs or nfs-reexport';
@@ -26,8 +26,5 @@ export async function leadFromSpareHost(trial: Trial): Promise<SteadyState & { h
   const leader = await trial.startOne({ host });
   const watchers = await trial.start(trial.procs - 1);
   await Promise.all(watchers.map((watcher) => watcher.starting));
-  await trial.lead(leader);
-  await trial.watch(watchers);
-  await trial.sleep(trial.timing.watchMs + trial.random() * trial.timing.renewMs);
-  return { host, leader, watchers };
+  return { host, ...(await settle(trial, { leader, watchers })) };
 }

@@ -16,10 +16,23 @@ export async function castLeader(trial: Trial, fresh = false): Promise<SteadySta
 }
 
 /** A leader at a random phase of its renewals, and watchers at random phases that have each looked at least once. */
-export async function reachSteadyState(trial: Trial): Promise<SteadyState> {
-  const { leader, watchers } = await castLeader(trial);
+export async function settle(trial: Trial, { leader, watchers }: SteadyState): Promise<SteadyState> {
   await trial.lead(leader);
   await trial.watch(watchers);
   await trial.sleep(trial.timing.watchMs + trial.random() * trial.timing.renewMs);
   return { leader, watchers };
+}
+
+export async function reachSteadyState(trial: Trial): Promise<SteadyState> {
+  return settle(trial, await castLeader(trial));
+}
+
+/**
+ * The same, for a leader that is about to die. It is a spare, so that the warm workers live on, and its calls go in the
+ * history, so that a wedge can be traced to one.
+ */
+export async function readyVictim(trial: Trial): Promise<SteadyState> {
+  const { leader, watchers } = await castLeader(trial, true);
+  trial.trace(leader);
+  return settle(trial, { leader, watchers });
 }

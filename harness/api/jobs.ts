@@ -16,7 +16,7 @@ export interface RunResult {
   folder: string;
   /** The rows of trials.csv. */
   trials: TrialRow[];
-  /** The rows of summary.csv. */
+  /** The rows of summary.csv. Their `partial` is true if the `budget` ran out. */
   summary: SummaryRow[];
 }
 
@@ -45,9 +45,13 @@ export async function run(options: RunOptions = {}): Promise<RunResult> {
   const flags = toFlags(options, RUN_FLAGS);
   const trials: TrialRow[] = [];
   const listener: RunListener = { signal: signalOf(options), onTrial: (row: TrialRow): void => void trials.push(row) };
-  const { folder, variants, failure } = await runJob(flags, catalogue, listener);
+  const { folder, manifest, variants, failure } = await runJob(flags, catalogue, listener);
   checkFinished(listener.signal, failure);
-  return { folder: resolve(folder), trials, summary: variants.map((tally) => toSummaryRow(tally, false)) };
+  return {
+    folder: resolve(folder),
+    trials,
+    summary: variants.map((tally) => toSummaryRow(tally, manifest.status === 'partial')),
+  };
 }
 
 /** Ends at the first row with the verdict `stopAt`, if one is given. */

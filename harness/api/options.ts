@@ -10,11 +10,12 @@ export type Source = string | URL;
 type List<T> = T | readonly T[];
 
 interface SiteOptions {
-  fs?: List<'local' | 'nfs' | 'nfs-reexport'>;
+  fs?: List<'local' | 'guest-disk' | 'nfs' | 'nfs-reexport'>;
   dir?: Source;
   hosts?: number;
   nfsVersion?: string;
   mountOptions?: string;
+  guestKernel?: string;
   /** Becomes `context.options`. */
   lockOptions?: Record<string, string>;
   /** Stops the job, which then rejects with the signal's reason. */
@@ -38,6 +39,7 @@ export interface RunOptions extends JobOptions {
   lease?: List<Duration>;
   pauseFor?: List<Duration>;
   cold?: boolean;
+  budget?: Duration;
 }
 
 export interface ExploreOptions extends JobOptions {

@@ -3,9 +3,8 @@ import type { RunOutcome } from '../jobs/run-job.ts';
 import type { Finding } from '../judge/judge.ts';
 import type { Tally } from '../results/tally.ts';
 import type { TrialRow } from '../results/trial-row.ts';
-import { formatDuration } from '../support/duration.ts';
+import { formatDuration, formatRange } from '../support/duration.ts';
 import { oneLine } from '../support/errors.ts';
-import { percentile } from '../support/numbers.ts';
 import { formatGlossary, formatTable } from './table.ts';
 
 const WORDS: Record<Finding, [word: string, meaning: string]> = {
@@ -18,7 +17,7 @@ const WORDS: Record<Finding, [word: string, meaning: string]> = {
 };
 const FIGURES: [word: string, meaning: string][] = [
   ['ok', 'trials with one leader at a time, and a successor after any crash'],
-  ['gap', 'median time from the fault until the next leader had the lock'],
+  ['gap', 'median time from the fault until the next leader had the lock; a range where the clocks allow no better'],
   ['refused', 'late writes that a fencing token kept out of the data'],
   ['overtakes', 'times that a newcomer got the lock ahead of a process already waiting'],
 ];
@@ -33,14 +32,14 @@ function describeCounts({ counts, trials, judged }: Tally): string[] {
 
 function describeCell(tally: Tally | undefined, hidesGap: boolean | undefined): string {
   if (!tally) return 'not run';
-  const gap = hidesGap ? undefined : percentile(tally.sortedGaps(), 0.5);
+  const gap = hidesGap ? undefined : tally.gapBounds(0.5);
   const [refused, rate, overtakes] = [
     tally.sum('refused_writes'),
     tally.median('acquisitions_per_s'),
     tally.sum('overtakes'),
   ];
   const figures = [
-    gap !== undefined && `gap ${formatDuration(gap)}`,
+    gap !== undefined && `gap ${formatRange(gap)}`,
     refused && `refused ${refused}`,
     rate !== undefined && `${Math.round(rate)} holds/s`,
     overtakes !== undefined && `overtakes ${overtakes}`,

@@ -1,51 +1,77 @@
-// Progress goes to standard error: a bar on a terminal, and otherwise a line for each cell.
+// Progress goes to standard error: a bar on a terminal, and otherwise a line now and then.
 import cliProgress, { type SingleBar } from 'cli-progress';
-import type { Site } from '../hosts/host.ts';
-import { type Cell, countLanes } from '../run/plan.ts';
+import type { Forecast, RunListener } from '../jobs/run-job.ts';
+import type { Filesystem } from '../run/rounds.ts';
 import { now } from '../support/clock.ts';
 import { formatDuration } from '../support/duration.ts';
-import { oneLine } from '../support/errors.ts';
+import { collectNowAndThen } from './garbage.ts';
 
-/** A rough cost of one trial, in any unit: the time spent so far gives the scale. */
-function weigh(cell: Cell): number {
-  return cell.experiment.runsAlone ? cell.site.pace.leaseMs / 20 : cell.timing.wedgeAfterMs / countLanes(cell);
+/** A shorter run is over before a forecast is of any use. */
+const LONG_RUN_MS = 10_000;
+const LINE_EVERY_MS = 15_000;
+
+/** No more exact than a forecast is. */
+function formatRoughly(ms: number): string {
+  const stepMs = ms < 20_000 ? 1000 : ms < 120_000 ? 5000 : 60_000;
+  const rounded = Math.max(1, Math.round(ms / stepMs)) * stepMs;
+  return rounded < 180 * 60_000 ? formatDuration(rounded) : `${Math.round(ms / 3_600_000)} hours`;
 }
 
-export class Progress {
-  private bar: SingleBar | undefined;
-  private cell: Cell | undefined;
-  private startedAt = 0;
-  private sitesLeft = 0;
-  private trials = { done: 0, total: 0 };
-  private work = { done: 0, total: 0 };
+function describeForecast({ trials, savedTrials, filesystems, expectedMs, budgetMs }: Forecast): string {
+  const what = `Running ${trials}${savedTrials > 0 ? ' more' : ''} trials on ${filesystems.join(', ')}`;
+  if (expectedMs < LONG_RUN_MS) return what;
+  const limit = budgetMs && budgetMs < expectedMs ? `; the budget stops it after ${formatDuration(budgetMs)}` : '';
+  return `${what}, which should take about ${formatRoughly(expectedMs)}${limit}`;
+}
 
-  notify(message: string): void {
+function describeSite({ sites: [{ facts, hosts }, ...copies] }: Filesystem): string {
+  const { fs, fsType, accelerator, askedMountOptions, mountOptions, nfsVersion } = facts;
+  return [
+    `  ${fs}: ${nfsVersion ? `NFS ${nfsVersion}` : fsType}`,
+    ...(hosts.length > 1 ? [`${hosts.length} hosts`, `mounted with ${askedMountOptions ?? mountOptions}`] : []),
+    ...(accelerator ? [`in ${copies.length > 0 ? `${1 + copies.length} guests` : 'a guest'} (${accelerator})`] : []),
+  ].join(', ');
+}
+
+export class Progress implements RunListener {
+  readonly signal: AbortSignal;
+  private bar: SingleBar | undefined;
+  private saved = 0;
+  private done = 0;
+  private planned = 0;
+  /** The first round also starts the workers, so the pace is taken from its end. */
+  private perRound = 0;
+  private steadyAt = 0;
+  private printedAt = now();
+
+  constructor(signal: AbortSignal) {
+    this.signal = signal;
+  }
+
+  readonly notify = (message: string): void => {
     this.stop();
     console.error(message);
+  };
+
+  onForecast(forecast: Forecast): void {
+    this.saved = forecast.savedTrials;
+    this.planned = forecast.trials;
+    this.notify(describeForecast(forecast));
   }
 
-  beginSite({ facts, hosts }: Site, cells: readonly Cell[], sitesLeft: number): void {
-    const sum = (measure: (cell: Cell) => number): number =>
-      cells.reduce((all, cell) => all + cell.trials * measure(cell), 0);
-    this.trials = { done: 0, total: sum(() => 1) };
-    this.work = { done: 0, total: sum(weigh) };
-    this.sitesLeft = sitesLeft;
-    this.startedAt = now();
-    const shared =
-      hosts.length > 1 ? `, ${hosts.length} hosts, mounted with ${facts.askedMountOptions ?? facts.mountOptions}` : '';
-    this.notify(`Running ${this.trials.total} trials on ${facts.fs} (${facts.fsType}${shared})`);
+  onStart(filesystems: readonly Filesystem[]): void {
+    this.perRound = filesystems.reduce((sum, { cells }) => sum + cells.length, 0);
+    for (const filesystem of filesystems) this.notify(describeSite(filesystem));
   }
 
-  beginCell(cell: Cell): void {
-    this.cell = cell;
+  onTrial(): void {
+    if (++this.done === this.perRound) this.steadyAt = now();
+    collectNowAndThen();
     if (process.stderr.isTTY) this.draw();
-    else console.error(`  ${this.trials.done}/${this.trials.total} ${this.status()}`);
-  }
-
-  countTrial(): void {
-    this.trials.done++;
-    this.work.done += this.cell ? weigh(this.cell) : 0;
-    if (process.stderr.isTTY) this.draw();
+    else if (now() - this.printedAt >= LINE_EVERY_MS) {
+      this.printedAt = now();
+      console.error(`  ${this.saved + this.done}/${this.saved + this.planned} ${this.status()}`.trimEnd());
+    }
   }
 
   stop(): void {
@@ -63,16 +89,14 @@ export class Progress {
         gracefulExit: false,
         linewrap: true,
       });
-      this.bar.start(this.trials.total, this.trials.done, { status: '' });
+      this.bar.start(this.saved + this.planned, this.saved, { status: '' });
     }
-    this.bar.update(this.trials.done, { status: this.status() });
+    this.bar.update(this.saved + this.done, { status: this.status() });
   }
 
   private status(): string {
-    const { done, total } = this.work;
-    const what = oneLine(`${this.cell?.lock.info.name}, ${this.cell?.experiment.name}`, 50);
-    if (done < total / 50) return what;
-    const leftMs = Math.ceil(((now() - this.startedAt) * (total - done)) / done / 1000) * 1000;
-    return `${what} (about ${formatDuration(Math.max(1000, leftMs))} left${this.sitesLeft > 0 ? ' on this filesystem' : ''})`;
+    const { done, planned, perRound } = this;
+    if (done < Math.max(2 * perRound, planned / 50) || done === planned) return '';
+    return `(about ${formatRoughly(((now() - this.steadyAt) * (planned - done)) / (done - perRound))} left)`;
   }
 }

@@ -1,4 +1,5 @@
-// What a trial's history holds. Times are milliseconds since the trial began, on the runner's monotonic clock.
+// What a trial's history holds. Times are milliseconds since the trial began, on the runner's monotonic clock or,
+// in the guest, on the one clock that all its hosts share.
 
 export const HISTORY_VERSION = 1;
 
@@ -26,6 +27,11 @@ export interface TrialHeader {
   slackMs?: number;
   trial: number;
   seed: number;
+  /** By the wall clock, in ISO form. */
+  startedAt?: string;
+  durationMs?: number;
+  /** The runner's one-minute load average as the trial began. */
+  load?: number;
 }
 
 /** What a contender was doing. In `hold` and `idle` only the lock's own timers run. */
@@ -49,7 +55,7 @@ export interface ResourceWrite {
 /** Reported by a worker. `since` is a reading from before the operation began. */
 export type WorkerReport =
   | { type: 'acquired'; since: number; token?: number }
-  | { type: 'refused' }
+  | { type: 'refused'; since?: number }
   /** `heartbeat`: not confirmed by `renew()`, but seen in the calls of a lock that renews by itself. */
   | { type: 'renewed'; since: number; heartbeat?: boolean }
   | { type: 'lost'; since: number }
@@ -85,6 +91,8 @@ export type RunnerReport =
       lengthMs?: number;
     }
   | { type: 'fired'; kind: string; who?: number }
+  /** Several contenders are about to make one attempt each, together. */
+  | { type: 'volley' }
   | { type: 'release-ordered'; who: number }
   /** Killed to clean up, not as a fault. */
   | { type: 'discarded'; who: number }
@@ -93,12 +101,14 @@ export type RunnerReport =
   /** Between these two the experiment keeps something away that the lock needs, so errors are expected. */
   | { type: 'outage' | 'outage-over' }
   /** No successor came in time. Each waiting contender now gets a last attempt, alone; then `gave-up` if all fail. */
-  | { type: 'deadline' | 'gave-up' }
+  | { type: 'deadline' }
+  /** `left` is what lay in the lock's folder, as the last contender to try saw it. */
+  | { type: 'gave-up'; left?: string[] }
   | { type: 'inconclusive' | 'unsupported' | 'failed'; message: string };
 
 /**
- * `t` is the earliest that the reading can have been taken, and `by` the latest. They differ only for a worker on
- * another kernel, so `by` is left out otherwise.
+ * `t` is the earliest that the reading can have been taken, and `by` the latest. They differ only for a worker whose
+ * clock is not the history's, so `by` is left out otherwise.
  */
 export interface Stamp {
   t: number;

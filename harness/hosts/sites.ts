@@ -11,11 +11,19 @@ import { SSH_FLAGS, wantsSsh } from './ssh/flags.ts';
 const FILESYSTEMS = ['local', 'guest-disk', 'nfs', 'nfs-reexport'];
 
 export const GUEST_FLAGS = {
-  'guest-kernel': { type: 'string', describe: "The guest's kernel, as a manifest names it", defaultDescription: 'the cached one' },
+  'guest-kernel': {
+    type: 'string',
+    describe: "The guest's kernel, as a manifest names it",
+    defaultDescription: 'the cached one',
+  },
 } as const;
 
 export const SITE_FLAGS = {
-  fs: { type: 'string', describe: 'Filesystems: local, guest-disk, nfs, nfs-reexport; a list', defaultDescription: 'local' },
+  fs: {
+    type: 'string',
+    describe: 'Filesystems: local, guest-disk, nfs, nfs-reexport; a list',
+    defaultDescription: 'local',
+  },
   dir: { type: 'string', describe: 'Where locks are raced, in a subfolder', defaultDescription: 'the temp folder' },
   hosts: { type: 'string', describe: 'How many hosts share the filesystem', defaultDescription: '2 on NFS' },
   'nfs-version': { type: 'string', describe: '3, 4.1 or 4.2', defaultDescription: '4.2' },
@@ -70,7 +78,8 @@ function refuseUnused(flags: SiteFlags, names: readonly string[]): void {
   if (flags.hosts !== undefined && parseInteger(flags.hosts, '--hosts', 1, 16) > 1) {
     throw new UsageError('--fs local has one host, so --hosts must be 1');
   }
-  if (flags['guest-kernel'] !== undefined) throw new UsageError('--guest-kernel needs --fs guest-disk, nfs or nfs-reexport');
+  if (flags['guest-kernel'] !== undefined)
+    throw new UsageError('--guest-kernel needs --fs guest-disk, nfs or nfs-reexport');
 }
 
 /** Throws a UsageError for anything that can be known to be wrong before a trial runs. */

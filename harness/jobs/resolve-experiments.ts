@@ -21,14 +21,17 @@ function findBreach(experiment: Partial<Record<keyof Experiment, unknown>> | nul
 }
 
 async function loadFile(path: string): Promise<Experiment> {
-  const { module } = await prepareUserFile(path);
+  const { source, module } = await prepareUserFile(path);
   const { default: exported } = await import(pathToFileURL(module).href).catch((error: unknown) => {
     throw new LoadFailed(messageOf(error));
   });
   const experiment = exported?.__esModule ? exported.default : exported;
   const breach = findBreach(experiment);
   if (breach) throw new LoadFailed(breach);
-  return Object.create(experiment, { description: { value: experiment.description ?? `From ${path}.` } });
+  return Object.create(experiment, {
+    description: { value: experiment.description ?? `From ${path}.` },
+    file: { value: source },
+  });
 }
 
 export async function resolveExperiments(list: string, catalogue: readonly ExperimentEntry[]): Promise<Experiment[]> {

@@ -5,6 +5,7 @@ import { resolveLocks } from '../run/resolve-locks.ts';
 import { parseDuration } from '../support/duration.ts';
 import { splitList } from '../support/names.ts';
 import { parseInteger } from '../support/numbers.ts';
+import { BUDGET_FLAG } from './budget.ts';
 import { type Catalogue, DEFAULT_EXPERIMENTS, DEFAULT_LOCKS } from './catalogue.ts';
 import { COMMON_FLAGS, type FlagSpecs, type FlagValues, parseLockOptions, parseSeed } from './flags.ts';
 import { resolveExperiments } from './resolve-experiments.ts';
@@ -18,7 +19,11 @@ export const RUN_FLAGS = {
   trials: { type: 'string', describe: `Trials of each pair, up to ${MAX_TRIALS}`, defaultDescription: '30' },
   procs: { type: 'string', describe: `Processes in a trial, 2 to ${MAX_PROCS}; a list`, defaultDescription: '30' },
   ...SITE_FLAGS,
-  lease: { type: 'string', describe: 'How long a lease lasts; a list', defaultDescription: '300ms on a local disk' },
+  lease: {
+    type: 'string',
+    describe: 'How long a lease lasts; a list',
+    defaultDescription: '300ms, longer in the guest',
+  },
   renew: { type: 'string', describe: 'How often a holder renews', defaultDescription: 'a third of the lease' },
   watch: { type: 'string', describe: 'How often a watcher tries', defaultDescription: 'a third of the lease' },
   'wedge-after': { type: 'string', describe: 'How long to wait for a successor', defaultDescription: 'from the above' },
@@ -28,10 +33,15 @@ export const RUN_FLAGS = {
     defaultDescription: 'past the lease',
   },
   cold: { type: 'boolean', describe: 'Fresh processes for each trial, and no common start' },
+  ...BUDGET_FLAG,
   ...COMMON_FLAGS,
 } as const satisfies FlagSpecs;
 
 export type RunFlags = FlagValues<typeof RUN_FLAGS>;
+
+export function parseTrials(text = '30'): number {
+  return parseInteger(text, '--trials', 1, MAX_TRIALS);
+}
 
 function parseTimings(flags: RunFlags): TimingWishes[] {
   const [renewMs, watchMs, wedgeAfterMs] = (['renew', 'watch', 'wedge-after'] as const).map((name) => {
@@ -53,7 +63,7 @@ export async function resolveGrid(flags: RunFlags, catalogue: Catalogue): Promis
   const pauses = flags['pause-for'];
   const options = parseLockOptions(flags['lock-option']);
   return {
-    trials: parseInteger(flags.trials ?? '30', '--trials', 1, MAX_TRIALS),
+    trials: parseTrials(flags.trials),
     procs: [...new Set(procs)],
     timings: parseTimings(flags),
     pausesMs:

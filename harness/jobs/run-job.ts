@@ -1,28 +1,36 @@
-// The main job: check everything, then run the grid on each site and save trials as they finish.
+// The main job: check everything, then run the grid in rounds and save its trials.
 import type { History } from '../history/events.ts';
-import type { Site } from '../hosts/host.ts';
-import { planSites, type SitePlan } from '../hosts/sites.ts';
-import { RunFolder } from '../results/folder.ts';
-import { createManifest, type Manifest } from '../results/manifest.ts';
+import { RunFolder, requireFree } from '../results/folder.ts';
+import type { Manifest } from '../results/manifest.ts';
 import type { Tally } from '../results/tally.ts';
 import type { TrialRow } from '../results/trial-row.ts';
 import { TrialStore } from '../results/trial-store.ts';
-import { type Cell, type Grid, planCells, resolveTiming } from '../run/plan.ts';
-import { withRig } from '../run/rig.ts';
-import { type CellListener, runCell } from '../run/run-cell.ts';
-import { SetUps } from '../run/set-up.ts';
+import type { Cell } from '../run/plan.ts';
+import { type Filesystem, runRounds } from '../run/rounds.ts';
 import { messageOf } from '../support/errors.ts';
+import { type Budget, startBudget } from './budget.ts';
 import type { Catalogue } from './catalogue.ts';
-import { repeatCommand } from './flags.ts';
-import { type RunFlags, resolveGrid } from './run-flags.ts';
+import { describeSite, expectRunMs, withSites } from './open-sites.ts';
+import type { RunFlags } from './run-flags.ts';
+import { type RunPlan, withRunPlan } from './run-plan.ts';
+
+/** What is about to run. */
+export interface Forecast {
+  trials: number;
+  /** How many an earlier run has saved. */
+  savedTrials: number;
+  filesystems: string[];
+  expectedMs: number;
+  budgetMs?: number;
+}
 
 export interface RunListener {
   /** Aborting it ends the run early, with the finished trials saved. Its reason goes in the manifest. */
   signal: AbortSignal;
   notify?(message: string): void;
-  /** `cells` are what will run there; `sitesLeft` follow it. */
-  onSite?(site: Site, cells: readonly Cell[], sitesLeft: number): void;
-  onCell?(cell: Cell): void;
+  onForecast?(forecast: Forecast): void;
+  /** The sites are open. */
+  onStart?(filesystems: readonly Filesystem[]): void;
   onTrial?(row: TrialRow, history: History): void;
 }
 
@@ -31,101 +39,69 @@ export interface RunOutcome {
   manifest: Manifest;
   cells: Tally[];
   variants: Tally[];
-  /** What stopped the run, unless it finished or was aborted. */
+  /** What stopped the run, unless it finished, was aborted or ran out of budget. */
   failure?: unknown;
 }
 
-function countCells({ experiments, locks, procs, timings }: Grid): number {
-  return experiments.length * locks.length * procs.length * timings.length;
+function keyOf({ experiment, lock, fs, procs, timing }: Cell): Parameters<TrialStore['countIn']>[0] {
+  return { experiment: experiment.name, lock: lock.info.name, fs, procs, lease_ms: timing.leaseMs };
 }
 
-function describeRun(flags: RunFlags, grid: Grid, sites: number): Manifest {
-  const { experiments, locks, trials, seed } = grid;
-  return createManifest({
-    kind: 'run',
-    command: repeatCommand([], { ...flags, seed }),
-    seed,
-    plannedTrials: sites * countCells(grid) * trials,
-    locks: locks.map(({ info: { name, version, description, expires }, options }) => {
-      return { name, version, description, expires, options };
-    }),
-    experiments: experiments.map(({ name, description, hidesGap, simulates }) => ({
-      name,
-      description,
-      hidesGap,
-      simulates,
-    })),
-  });
+export function outcomeOf({ folder: { path, manifest }, cells, variants }: TrialStore): RunOutcome {
+  return { folder: path, manifest, cells: cells.list(), variants: variants.list() };
 }
 
-async function runSites(
-  grid: Grid,
-  plans: SitePlan[],
-  folder: RunFolder,
+/** Runs the trials that `store` lacks. `accept` is given the open sites first, and may throw to refuse them. */
+export async function fillStore(
+  plan: RunPlan,
   store: TrialStore,
+  { signal, ms: budgetMs }: Budget,
   listener: RunListener,
-): Promise<void> {
-  const { signal } = listener;
-  const cellListener: CellListener = {
-    onHistory(history: History): void {
-      const row = store.add(history);
-      listener.onTrial?.(row, history);
-    },
-    onWarning(message: string): void {
-      if (!folder.manifest.warnings.includes(message)) folder.manifest.warnings.push(message);
-    },
+  accept: (filesystems: Manifest['filesystems']) => void,
+): Promise<RunOutcome> {
+  const cells = plan.filesystems.flatMap((filesystem) => filesystem.cells);
+  const saved = new Map(cells.map((cell) => [cell, store.countIn(keyOf(cell))]));
+  const savedOf = (cell: Cell): number => saved.get(cell) ?? 0;
+  const left = (cell: Cell): number => cell.trials - savedOf(cell);
+  listener.onForecast?.({
+    trials: cells.reduce((sum, cell) => sum + left(cell), 0),
+    savedTrials: store.count,
+    filesystems: plan.filesystems.map(({ site }) => site.fs),
+    expectedMs: expectRunMs(plan, left),
+    budgetMs,
+  });
+  const onHistory = (history: History): void => {
+    const row = store.add(history);
+    listener.onTrial?.(row, history);
   };
-  for (const [index, plan] of plans.entries()) {
-    signal.throwIfAborted();
-    const site = await plan.open();
-    try {
-      folder.manifest.filesystems.push(site.facts);
-      folder.saveManifest();
-      const cells = planCells(grid, site);
-      // Leases that were raised to one minimum are run once.
-      folder.manifest.plannedTrials =
-        (folder.manifest.plannedTrials ?? 0) - (countCells(grid) - cells.length) * grid.trials;
-      listener.onSite?.(site, cells, plans.length - index - 1);
-      await withRig(site, signal, async (rig) => {
-        for (const cell of cells) {
-          listener.onCell?.(cell);
-          await runCell(cell, rig, cellListener, signal);
-          signal.throwIfAborted();
-          store.saveSummary(true);
-        }
-      });
-    } finally {
-      await site.close();
-    }
+  try {
+    await withSites(plan, left, (filesystems) => {
+      accept(filesystems.map(describeSite));
+      store.folder.saveManifest();
+      listener.onStart?.(filesystems);
+      return runRounds(filesystems, savedOf, { onHistory, onWarning: (message) => store.warn(message) }, signal);
+    });
+  } catch (error) {
+    // A folder that was only being read stays as it was.
+    if (!store.isWriting) throw signal.aborted ? signal.reason : error;
+    store.finish(messageOf(signal.aborted ? signal.reason : error));
+    return { ...outcomeOf(store), failure: signal.aborted ? undefined : error };
   }
+  store.finish(undefined);
+  return outcomeOf(store);
 }
 
 /** Throws a UsageError before any trial runs. A failure after that is returned, with what was saved. */
 export async function runJob(flags: RunFlags, catalogue: Catalogue, listener: RunListener): Promise<RunOutcome> {
-  const grid = await resolveGrid(flags, catalogue);
-  const { signal, notify = (): void => {} } = listener;
-  const modules = grid.locks.map(({ module }) => module);
-  const plans = await planSites(flags, { procs: Math.max(...grid.procs), modules, notify, signal });
-  const setUps = new SetUps(signal);
+  const budget = startBudget(flags.budget, listener.signal);
+  const { notify = (): void => {} } = listener;
   try {
-    for (const { pace } of plans) {
-      for (const lock of grid.locks) for (const wishes of grid.timings) resolveTiming(wishes, lock, pace);
-    }
-    grid.locks = await setUps.ready(grid.locks, Math.max(...grid.procs));
-    const folder = new RunFolder(flags.out, describeRun(flags, grid, plans.length));
-    const store = new TrialStore(folder);
-    let stoppedBy: string | undefined;
-    let failure: unknown;
-    try {
-      await runSites(grid, plans, folder, store, listener);
-    } catch (error) {
-      stoppedBy = messageOf(signal.aborted ? signal.reason : error);
-      failure = signal.aborted ? undefined : error;
-    }
-    store.finish(stoppedBy);
-    const { path, manifest } = folder;
-    return { folder: path, manifest, cells: store.cells.list(), variants: store.variants.list(), failure };
+    requireFree(flags.out);
+    return await withRunPlan(flags, catalogue, { signal: budget.signal, notify }, async (plan) => {
+      const store = new TrialStore(new RunFolder(flags.out, plan.manifest));
+      return fillStore(plan, store, budget, listener, (filesystems) => (plan.manifest.filesystems = filesystems));
+    });
   } finally {
-    await Promise.all([setUps.close(), ...plans.map((plan) => plan.discard())]);
+    budget.cancel();
   }
 }

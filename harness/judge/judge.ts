@@ -1,6 +1,7 @@
 // The judge is pure: it sees one saved history and nothing else.
 import { eventsOf, type History } from '../history/events.ts';
 import { formatDuration } from '../support/duration.ts';
+import { countRivals } from './contention.ts';
 import { describeDamage, judgeResource, type ResourceUse } from './damage.ts';
 import { findFailures } from './errors.ts';
 import { findMisfire, judgePause, type Pause } from './faults.ts';
@@ -8,6 +9,9 @@ import { findHolds, type HoldRecord, type Interval, staleBeliefMs } from './hold
 import { countLeaders, hasBlindOverlap } from './overlap.ts';
 import { judgeRecovery } from './recovery.ts';
 import { judgeTraffic, type Traffic } from './traffic.ts';
+
+/** Raised whenever one history could get another row. Trials are pooled only within one version. */
+export const JUDGE_VERSION = 2;
 
 /** In order of precedence: a trial's verdict is the first that applies, or else `ok`. */
 export const FINDINGS = ['multi-leader', 'damaged', 'error', 'unsupported', 'inconclusive', 'wedged'] as const;
@@ -22,6 +26,9 @@ export interface Judgement {
   maxLeaders: number;
   overlaps: Interval[];
   gap?: Interval;
+  gapBoundsMs?: [low: number, high: number];
+  /** Attempts that overlapped the one that won a volley. */
+  rivals?: number;
   /** The longest that any holder believed past its deadline. Only for locks that expire. */
   staleBeliefMs?: number;
   faults: string[];
@@ -45,7 +52,7 @@ export function judge(history: History): Judgement {
   const holds = findHolds(history);
   const { maxLeaders, leaders, overlaps } = countLeaders(holds);
   const { error, unsupported, expectedErrors } = findFailures(history);
-  const { gap, wedge, doubt } = judgeRecovery(history, holds);
+  const { gap, gapBoundsMs, wedge, doubt } = judgeRecovery(history, holds);
   const misfire = findMisfire(history, holds);
   const faults = eventsOf(history, 'fault').map(({ label }) => label);
   const resource = judgeResource(history);
@@ -79,7 +86,8 @@ export function judge(history: History): Judgement {
     holds,
     maxLeaders,
     overlaps,
-    gap: isJudged(verdict) && !misfire ? gap : undefined,
+    ...(isJudged(verdict) && !misfire && { gap, gapBoundsMs }),
+    rivals: countRivals(history),
     staleBeliefMs: measuresBelief ? holds.reduce((most, hold) => Math.max(most, staleBeliefMs(hold)), 0) : undefined,
     faults: [...new Set(faults)],
     faultFired: faults.length > 0 ? misfire === undefined : undefined,

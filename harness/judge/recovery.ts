@@ -1,11 +1,13 @@
 // Whether anyone took over after a fault, and how soon.
-import { eventsOf, type History, type HistoryEvent } from '../history/events.ts';
+import { type EventOf, eventsOf, type History, type HistoryEvent } from '../history/events.ts';
 import { formatDuration } from '../support/duration.ts';
 import type { HoldRecord, Interval } from './holds.ts';
 
 export interface Recovery {
-  /** From the reading before the fault to the successor's start. */
+  /** From the reading before the fault to the successor's start. Only if both were read on one clock. */
   gap?: Interval;
+  /** The least and the most that the gap can have been. They are equal if there is a `gap`. */
+  gapBoundsMs?: [low: number, high: number];
   wedge?: string;
   /** Nobody took over, but the history does not prove that the lock is to blame. */
   doubt?: string;
@@ -45,6 +47,21 @@ function excuse(events: readonly HistoryEvent[], { header }: History): string | 
   return undefined;
 }
 
+/** What points to the call that caused a wedge. */
+function describeTraces(history: History, fault: EventOf<'fault'> | undefined, left: string[] | undefined): string {
+  const call = fault && eventsOf(history, 'call').findLast(({ who }) => who === fault.who);
+  const last = call ? `; the victim's last call seen, in ${call.phase}: ${call.name} ${call.path}, ${call.result}` : '';
+  return `${last}${left?.length ? `; left behind: ${left.join(', ')}` : ''}`;
+}
+
+function measureGap(history: History, fault: EventOf<'fault'>, successor: HoldRecord): Recovery {
+  const { who, start } = successor;
+  const report = eventsOf(history, 'acquired').find((event) => event.who === who && event.by === start);
+  const highMs = start - fault.t;
+  if (report) return { gapBoundsMs: [Math.max(0, report.t - fault.t), highMs] };
+  return { gap: { start: fault.t, end: start }, gapBoundsMs: [highMs, highMs] };
+}
+
 export function judgeRecovery(history: History, holds: readonly HoldRecord[]): Recovery {
   const fault = eventsOf(history, 'fault').findLast((event) => event.startsGap);
   const gaveUp = history.events.findIndex((event) => event.type === 'gave-up');
@@ -52,8 +69,9 @@ export function judgeRecovery(history: History, holds: readonly HoldRecord[]): R
     const doubt = excuse(history.events.slice(0, gaveUp), history);
     if (doubt) return { doubt };
     const wait = formatDuration(history.header.wedgeAfterMs);
-    return { wedge: fault ? `no successor within ${wait} of ${fault.label}` : `nobody got the lock within ${wait}` };
+    const wedge = fault ? `no successor within ${wait} of ${fault.label}` : `nobody got the lock within ${wait}`;
+    return { wedge: wedge + describeTraces(history, fault, eventsOf(history, 'gave-up')[0]?.left) };
   }
   const successor = fault && holds.find(({ who, start }) => who !== fault.who && start >= fault.t);
-  return fault && successor ? { gap: { start: fault.t, end: successor.start } } : {};
+  return fault && successor ? measureGap(history, fault, successor) : {};
 }

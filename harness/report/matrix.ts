@@ -1,7 +1,6 @@
 // Locks against experiments. A cell adds up an experiment's cases, process counts and leases, from one folder.
 import type { Tally } from '../results/tally.ts';
-import { formatDuration } from '../support/duration.ts';
-import { percentile } from '../support/numbers.ts';
+import { formatRange } from '../support/duration.ts';
 import { distinct, type Group, groupBy, type Trial, tallyOf } from './groups.ts';
 import { type Count, countOutcomes } from './outcomes.ts';
 import type { Folder } from './places.ts';
@@ -13,7 +12,7 @@ export interface Cell {
   trials: Group;
   tally: Tally;
   outcomes: [Count, ...Count[]];
-  /** The median, or the range of the medians of several settings. */
+  /** The median, or a range: of the medians of several settings, or of what the clocks leave open. */
   gap?: string;
 }
 
@@ -32,11 +31,8 @@ export interface Matrix {
 }
 
 function describeGap(trials: Group): string | undefined {
-  const medians = groupBy(trials, 'procs', 'lease_ms')
-    .flatMap((group) => percentile(tallyOf(group).sortedGaps(), 0.5) ?? [])
-    .sort((a, b) => a - b)
-    .map(formatDuration);
-  return medians[0] === medians.at(-1) ? medians[0] : `${medians[0]} to ${medians.at(-1)}`;
+  const ends = groupBy(trials, 'procs', 'lease_ms').flatMap((group) => tallyOf(group).gapBounds(0.5) ?? []);
+  return ends.length > 0 ? formatRange([Math.min(...ends), Math.max(...ends)]) : undefined;
 }
 
 /** A later folder that would add to a cell, such as a sweep beside a main run, gets a row under its own name. */

@@ -13,11 +13,11 @@ until its deadline. A trial is wedged if nobody took over by its deadline althou
 ended in an error, were unsupported or were inconclusive are not judged, and never count as passes. Rates are over
 judged trials, with exact (Clopper-Pearson) 95% intervals: 0 of 30 still allows 11.6%.`.replaceAll('\n', ' ');
 
-function describeSite({ fs, fsType, nfsVersion, mountOptions, kernel, simulated }: SiteFacts): string {
+function describeSite({ fs, fsType, nfsVersion, mountOptions, kernel, kernelPackage, simulated }: SiteFacts): string {
   const type = nfsVersion ? `${fsType} (NFS ${nfsVersion})` : fsType;
   const mounted = mountOptions ? `, mounted with ${mountOptions.replaceAll(',', ', ')}` : '';
   const unreal = simulated.length > 0 ? ` Simulated: ${simulated.join('; ').replace(/\.$/, '')}.` : '';
-  return `The filesystem "${fs}" was ${type} on ${kernel}${mounted}.${unreal}`;
+  return `The filesystem "${fs}" was ${type} on ${kernel}${kernelPackage ? ` (${kernelPackage})` : ''}${mounted}.${unreal}`;
 }
 
 function describeTrials({ trials }: Folder): string {

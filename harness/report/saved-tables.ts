@@ -1,6 +1,6 @@
 // The tables that are shown as they were saved: a folder's claims and searches.
 import { parse } from 'csv-parse/sync';
-import { readSaved } from '../results/read-folder.ts';
+import { readSaved } from '../results/histories.ts';
 import { messageOf, UsageError } from '../support/errors.ts';
 
 export const CLAIM_COLUMNS = ['article', 'claim', 'article_figure', 'our_figure', 'verdict', 'method'] as const;

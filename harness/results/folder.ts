@@ -1,6 +1,6 @@
 // A run's folder: claimed without overwriting anything, and written so that every file in it is whole.
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { causeOf, codeOf, HarnessError, UsageError } from '../support/errors.ts';
 import type { Manifest } from './manifest.ts';
 
@@ -38,26 +38,60 @@ function formatManifest(manifest: Manifest): string {
   return `${JSON.stringify(manifest, null, 2)}\n`;
 }
 
+function refuseOut(out: string | undefined, error: unknown): UsageError {
+  if (error instanceof UsageError) return error;
+  return new UsageError(
+    `cannot write to ${out === undefined ? 'the results folder' : `--out ${out}`}: ${causeOf(error)}`,
+  );
+}
+
+/** Throws a UsageError if `out` is already in use. */
+export function requireFree(out: string | undefined): void {
+  try {
+    if (out === undefined || !existsSync(out) || readdirSync(out).length === 0) return;
+  } catch (error) {
+    throw refuseOut(out, error);
+  }
+  const hint = existsSync(join(out, MANIFEST)) ? '; `lockrace resume` continues one' : '';
+  throw new UsageError(`--out ${out} is not empty, and no run is overwritten${hint}`);
+}
+
+function create(out: string | undefined, manifest: Manifest): string {
+  try {
+    const path = out ?? makeNewFolder();
+    makeFolder(path, true);
+    requireFree(path);
+    writeFileSync(join(path, MANIFEST), formatManifest(manifest), { flag: 'wx' });
+    writeFileSync(join(path, RESERVE), Buffer.alloc(RESERVE_BYTES));
+    return path;
+  } catch (error) {
+    throw refuseOut(out, error);
+  }
+}
+
 export class RunFolder {
   readonly path: string;
   readonly manifest: Manifest;
 
   /** `out` is exactly the folder, and may exist if it is empty. Without it, a new one is made under results/. */
-  constructor(out: string | undefined, manifest: Manifest) {
+  constructor(out: string | undefined, manifest: Manifest, locate: typeof create = create) {
     this.manifest = manifest;
-    try {
-      this.path = out ?? makeNewFolder();
-      makeFolder(this.path, true);
-      if (readdirSync(this.path).length > 0)
-        throw new UsageError(`--out ${out} is not empty, and no run is overwritten`);
-      writeFileSync(join(this.path, MANIFEST), formatManifest(manifest), { flag: 'wx' });
-      writeFileSync(join(this.path, RESERVE), Buffer.alloc(RESERVE_BYTES));
-    } catch (error) {
-      if (error instanceof UsageError) throw error;
-      throw new UsageError(
-        `cannot write to ${out === undefined ? 'the results folder' : `--out ${out}`}: ${causeOf(error)}`,
-      );
-    }
+    this.path = locate(out, manifest);
+  }
+
+  /** One that is there already. Its path is made absolute, since a resumed run may move to its working folder. */
+  static reopen(dir: string, manifest: Manifest): RunFolder {
+    return new RunFolder(dir, manifest, () => resolve(dir));
+  }
+
+  /** Marks the run as under way. */
+  begin(changes: Partial<Manifest>): void {
+    Object.assign(this.manifest, changes, { status: 'partial', stoppedBy: undefined, finishedAt: undefined });
+    this.saving(
+      () =>
+        existsSync(join(this.path, RESERVE)) || writeFileSync(join(this.path, RESERVE), Buffer.alloc(RESERVE_BYTES)),
+    );
+    this.saveManifest();
   }
 
   /** Runs `write`, and turns its failure into a plain error. */
@@ -88,7 +122,7 @@ export class RunFolder {
     this.write(MANIFEST, formatManifest(this.manifest));
   }
 
-  /** Marks the run complete, or with `stoppedBy` partial for good. `lastWrites` can count on a little free space. */
+  /** Marks the run complete, or with `stoppedBy` partial. `lastWrites` can count on a little free space. */
   finish(stoppedBy: string | undefined, lastWrites: () => void = (): void => {}): void {
     rmSync(join(this.path, RESERVE), { force: true });
     lastWrites();

@@ -1,5 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'node:os';
+import type { TrialHeader } from '../history/events.ts';
 import type { SiteFacts } from '../hosts/host.ts';
+import { JUDGE_VERSION } from '../judge/judge.ts';
 import { round } from '../support/numbers.ts';
 import { version } from '../support/package.ts';
 import { hideSecretOptions } from '../support/secrets.ts';
@@ -7,9 +10,26 @@ import { hideSecretOptions } from '../support/secrets.ts';
 /** Of a run's folder as a whole: its manifest, its layout and its CSV files. */
 export const FOLDER_VERSION = 1;
 
+export type CellFacts = Pick<
+  TrialHeader,
+  | 'experiment'
+  | 'lock'
+  | 'fs'
+  | 'procs'
+  | 'cold'
+  | 'leaseMs'
+  | 'leaseRaisedFromMs'
+  | 'renewMs'
+  | 'watchMs'
+  | 'wedgeAfterMs'
+>;
+
+/** What is optional here, but not said to be otherwise, is missing from the folders of the first release. */
 export interface Manifest {
   format: 'lockrace-run';
   formatVersion: number;
+  /** Tells a copy of this run from a repeat of it. */
+  id?: string;
   /** The command that made the folder. */
   kind: string;
   /** `partial` from the start until the last trial is saved, so that a run that was killed says so too. */
@@ -18,12 +38,21 @@ export interface Manifest {
   stoppedBy?: string;
   /** Repeats the run, seed included. */
   command: string;
+  /** Those of `run`, for `resume`. */
+  flags?: Record<string, string | string[] | boolean>;
+  /** Where it was started, if its flags may hold a relative path. */
+  workingFolder?: string;
+  /** Each time that it was continued, and with how many trials already there. */
+  resumes?: { startedAt: string; load: number; savedTrials: number }[];
+  /** Only if `merge` made it: the runs in it, in the order of their trials. */
+  mergedRuns?: { id: string; command: string; seed: number; startedAt: string; load: number; trials: number }[];
   seed: number;
   startedAt: string;
   finishedAt?: string;
   plannedTrials?: number;
   finishedTrials?: number;
   lockraceVersion: string;
+  judgeVersion?: number;
   nodeVersion: string;
   kernel: string;
   arch: string;
@@ -32,13 +61,25 @@ export interface Manifest {
   memoryMb: number;
   /** The one-minute load average when the run began. */
   load: number;
-  filesystems: SiteFacts[];
-  locks: { name: string; version?: string; description?: string; expires: boolean; options: Record<string, string> }[];
-  experiments: { name: string; description: string; hidesGap?: boolean; simulates?: string }[];
+  filesystems: (SiteFacts & { hosts?: number })[];
+  /** `source` is a hash of the code. */
+  locks: {
+    name: string;
+    version?: string;
+    source?: string;
+    description?: string;
+    expires: boolean;
+    options: Record<string, string>;
+  }[];
+  experiments: { name: string; description: string; hidesGap?: boolean; simulates?: string; source?: string }[];
+  cells?: CellFacts[];
   warnings: string[];
 }
 
-export type RunDescription = Pick<Manifest, 'kind' | 'command' | 'seed' | 'plannedTrials' | 'locks' | 'experiments'>;
+export type RunDescription = Pick<
+  Manifest,
+  'kind' | 'command' | 'flags' | 'workingFolder' | 'cells' | 'seed' | 'plannedTrials' | 'locks' | 'experiments'
+>;
 
 export function createManifest(run: RunDescription): Manifest {
   return {
@@ -46,9 +87,11 @@ export function createManifest(run: RunDescription): Manifest {
     formatVersion: FOLDER_VERSION,
     status: 'partial',
     ...run,
+    id: randomUUID(),
     locks: run.locks.map((lock) => ({ ...lock, options: hideSecretOptions(lock.options) })),
     startedAt: new Date().toISOString(),
     lockraceVersion: version,
+    judgeVersion: JUDGE_VERSION,
     nodeVersion: process.version,
     kernel: `${type()} ${release()}`,
     arch: process.arch,

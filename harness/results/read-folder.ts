@@ -1,11 +1,12 @@
 // Reads a run's folder back. Verdicts come from judging its histories again, never from its CSV.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { History } from '../history/events.ts';
 import { parseHistory } from '../history/file.ts';
 import { type Judgement, judge } from '../judge/judge.ts';
 import { causeOf, codeOf, HarnessError, messageOf, UsageError } from '../support/errors.ts';
+import { Histories, readSaved } from './histories.ts';
 import { FOLDER_VERSION, type Manifest } from './manifest.ts';
 import { type TrialRow, toTrialRow } from './trial-row.ts';
 
@@ -42,6 +43,11 @@ const MANIFEST = z.looseObject({
   locks: z.array(z.looseObject({ name: text, version: text.optional(), description: text.optional() })),
   experiments: z.array(z.looseObject({ name: text, description: text })),
   warnings: z.array(text),
+  flags: z.record(text, z.union([text, z.array(text), z.boolean()])).optional(),
+  workingFolder: text.optional(),
+  resumes: z.array(z.looseObject({})).optional(),
+  mergedRuns: z.array(z.looseObject({ id: text, command: text })).optional(),
+  cells: z.array(z.looseObject({ leaseMs: number, renewMs: number, watchMs: number, wedgeAfterMs: number })).optional(),
 });
 
 const HEADER = z.looseObject({
@@ -60,15 +66,6 @@ const HEADER = z.looseObject({
 function check(schema: z.ZodType, value: unknown, file: string): void {
   const issue = schema.safeParse(value).error?.issues[0];
   if (issue) throw new UsageError(`${file} is damaged: ${issue.path.join('.')}: ${issue.message}`);
-}
-
-/** A saved file's text, without the byte order mark that an editor may have added. */
-export function readSaved(file: string): string {
-  try {
-    return readFileSync(file, 'utf8').replace(/^\uFEFF/, '');
-  } catch (error) {
-    throw new UsageError(`cannot read ${file}: ${causeOf(error)}`);
-  }
 }
 
 function explainNoManifest(dir: string): string {
@@ -106,10 +103,10 @@ export function readManifest(dir: string): Manifest {
 }
 
 /** `path` is relative to the folder, as in a row's `history`. */
-export function readTrial(dir: string, path: string): SavedTrial {
+export function readTrial(dir: string, path: string, histories: Histories = new Histories(dir)): SavedTrial {
   const file = join(dir, path);
   try {
-    const history = parseHistory(readSaved(file), file);
+    const history = parseHistory(histories.read(path), file);
     check(HEADER, history.header, file);
     const judgement = judge(history);
     return { row: toTrialRow(history.header, judgement, path), history, judgement };
@@ -119,25 +116,14 @@ export function readTrial(dir: string, path: string): SavedTrial {
   }
 }
 
-function listHistories(dir: string): string[] {
-  const folder = join(dir, 'histories');
-  try {
-    return readdirSync(folder)
-      .filter((name) => /^\d+-[\w-]*\.jsonl$/.test(name))
-      .sort((a, b) => Number.parseInt(a, 10) - Number.parseInt(b, 10));
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return [];
-    throw new UsageError(`cannot read ${folder}: ${causeOf(error)}`);
-  }
-}
-
-/** One at a time, in the order in which they finished. A lost history is refused: it might be the one that failed. */
+/** One at a time, in the order in which they were saved. A lost history is refused: it might be the one that failed. */
 export function* readTrials(dir: string, manifest: Manifest = readManifest(dir)): Generator<SavedTrial> {
-  const names = listHistories(dir);
+  const histories = new Histories(dir);
+  const names = histories.list();
   const { finishedTrials = 0 } = manifest;
   if (names.length < finishedTrials) {
     const counts = `${names.length} of the ${finishedTrials} histories that the run saved`;
     throw new UsageError(`${join(dir, 'histories')} holds ${counts}`);
   }
-  for (const name of names) yield readTrial(dir, `histories/${name}`);
+  for (const name of names) yield readTrial(dir, name, histories);
 }

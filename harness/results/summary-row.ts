@@ -39,6 +39,9 @@ export interface SummaryRow extends Carried, Pooled {
   /** The run had not finished when this row was written. */
   partial: boolean;
   evicted_trials?: number;
+  gap_p50_low_ms?: number;
+  gap_p50_high_ms?: number;
+  overlapped_trials?: number;
 }
 
 const MEASURES = `trials judged_trials multi_leader_trials multi_leader_rate ci_low ci_high max_leaders wedged_trials
@@ -51,6 +54,9 @@ export const SUMMARY_COLUMNS = [
   'evicted_trials',
   ...SUMS,
   ...MEDIANS,
+  'gap_p50_low_ms',
+  'gap_p50_high_ms',
+  'overlapped_trials',
 ] as (keyof SummaryRow)[];
 
 export function toSummaryRow(tally: Tally, partial: boolean): SummaryRow {
@@ -79,5 +85,8 @@ export function toSummaryRow(tally: Tally, partial: boolean): SummaryRow {
     evicted_trials: tally.sum('evicted'),
     ...Object.fromEntries(SUMS.map((column) => [column, tally.sum(column)])),
     ...Object.fromEntries(MEDIANS.map((column) => [column, tally.median(column)])),
+    gap_p50_low_ms: tally.gapBounds(0.5)?.[0],
+    gap_p50_high_ms: tally.gapBounds(0.5)?.[1],
+    overlapped_trials: tally.sum('attempts_overlapped'),
   };
 }

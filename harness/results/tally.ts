@@ -16,6 +16,9 @@ const MEASURES = [
   'wait_p95_ms',
   'overtakes',
   'calls_per_handover',
+  'gap_low_ms',
+  'gap_high_ms',
+  'attempts_overlapped',
 ] as const;
 type Measure = (typeof MEASURES)[number];
 
@@ -64,6 +67,17 @@ export class Tally {
     return this.sorted('gap_ms');
   }
 
+  /** The least and the most that a percentile of the gaps can be. They are equal where gaps were measured. */
+  gapBounds(share: number): [low: number, high: number] | undefined {
+    const [low, high] = [percentile(this.sorted('gap_low_ms'), share), percentile(this.sorted('gap_high_ms'), share)];
+    return low === undefined || high === undefined ? undefined : [low, high];
+  }
+
+  /** How many judged trials have a value. */
+  count(measure: Measure): number {
+    return this.values[measure]?.length ?? 0;
+  }
+
   sum(measure: Measure): number | undefined {
     return this.values[measure]?.reduce((total, value) => total + value, 0);
   }
@@ -93,7 +107,7 @@ export class Tallies {
   }
 
   /** The tally that `row` belongs in. */
-  find(row: TrialRow): Tally | undefined {
+  find(row: Partial<TrialRow>): Tally | undefined {
     return this.byKey.get(this.keyOf(row));
   }
 
@@ -101,7 +115,7 @@ export class Tallies {
     return [...this.byKey.values()];
   }
 
-  private keyOf(row: TrialRow): string {
+  private keyOf(row: Partial<TrialRow>): string {
     return JSON.stringify(this.columns.map((column) => row[column]));
   }
 }

@@ -51,15 +51,21 @@ export interface TrialRow {
   wait_max_ms?: number;
   overtakes?: number;
   calls_per_handover?: number;
+  gap_low_ms?: number;
+  gap_high_ms?: number;
+  started_at?: string;
+  duration_ms?: number;
+  load?: number;
+  attempts_overlapped?: boolean;
+  rival_attempts?: number;
 }
 
 export const TRIAL_COLUMNS = `experiment variant lock fs procs lease_ms trial seed verdict max_leaders gap_ms
   wedge_after_ms fault fault_fired detail multi_leader damaged error unsupported inconclusive wedged overlap_ms
   stale_belief_ms expected_errors renew_ms watch_ms lease_raised_from_ms cold hosts lock_version kernel nfs_version
   mount_options history accepted_writes refused_writes lost_updates out_of_order_writes pause_ms evicted acquisitions
-  acquisitions_per_s wait_p50_ms wait_p95_ms wait_max_ms overtakes calls_per_handover`.split(
-  /\s+/,
-) as (keyof TrialRow)[];
+  acquisitions_per_s wait_p50_ms wait_p95_ms wait_max_ms overtakes calls_per_handover gap_low_ms gap_high_ms started_at
+  duration_ms load attempts_overlapped rival_attempts`.split(/\s+/) as (keyof TrialRow)[];
 
 function tidy(value: number | undefined): number | undefined {
   return value === undefined ? undefined : round(value, 3);
@@ -67,7 +73,7 @@ function tidy(value: number | undefined): number | undefined {
 
 /** `history` is the path of the trial's history, relative to the run's folder. */
 export function toTrialRow(header: TrialHeader, judgement: Judgement, history: string): TrialRow {
-  const { verdict, findings, holds, gap, overlaps, resource, pause, traffic } = judgement;
+  const { verdict, findings, holds, gap, gapBoundsMs, rivals, overlaps, resource, pause, traffic } = judgement;
   return {
     experiment: header.experiment,
     variant: header.variant,
@@ -116,5 +122,12 @@ export function toTrialRow(header: TrialHeader, judgement: Judgement, history: s
     wait_max_ms: tidy(traffic?.waitMaxMs),
     overtakes: traffic?.overtakes,
     calls_per_handover: tidy(traffic?.callsPerHandover),
+    gap_low_ms: tidy(gapBoundsMs?.[0]),
+    gap_high_ms: tidy(gapBoundsMs?.[1]),
+    started_at: header.startedAt,
+    duration_ms: header.durationMs,
+    load: header.load,
+    attempts_overlapped: rivals === undefined ? undefined : rivals > 0,
+    rival_attempts: rivals,
   };
 }

@@ -1,14 +1,22 @@
-// Saves each trial as it finishes: its history, then the verdict drawn from that history.
-import { join } from 'node:path';
+// Saves each trial: its history, then the verdict drawn from that history.
 import type { History, TrialHeader } from '../history/events.ts';
 import { formatHistory } from '../history/file.ts';
 import { judge } from '../judge/judge.ts';
-import { CsvLog, formatCsv } from './csv.ts';
-import type { RunFolder } from './folder.ts';
+import { UsageError } from '../support/errors.ts';
+import { reviseOverlapWarnings } from './contention.ts';
+import { formatCsv } from './csv.ts';
+import { RunFolder } from './folder.ts';
+import { numberOfHistory } from './histories.ts';
+import type { Manifest } from './manifest.ts';
+import { readManifest, readTrials } from './read-folder.ts';
 import { SUMMARY_COLUMNS, toSummaryRow } from './summary-row.ts';
 import { CELL_KEY, Tallies, VARIANT_KEY } from './tally.ts';
 import { TRADEOFF_COLUMNS, Tradeoff } from './tradeoff.ts';
-import { TRIAL_COLUMNS, type TrialRow, toTrialRow } from './trial-row.ts';
+import { TrialLog } from './trial-log.ts';
+import { type TrialRow, toTrialRow } from './trial-row.ts';
+
+/** A run that is killed leaves a summary no older than this. */
+const SUMMARY_EVERY_MS = 500;
 
 function historyPath(number: number, { experiment, lock }: TrialHeader): string {
   const slug = `${experiment}-${lock}`.replace(/[^\w-]+/g, '_').slice(0, 60);
@@ -16,16 +24,60 @@ function historyPath(number: number, { experiment, lock }: TrialHeader): string 
 }
 
 export class TrialStore {
+  readonly folder: RunFolder;
   readonly cells = new Tallies(CELL_KEY);
   readonly variants = new Tallies(VARIANT_KEY);
-  private readonly folder: RunFolder;
-  private readonly log: CsvLog<TrialRow>;
+  count = 0;
+  /** False while a reopened folder is only being read. */
+  isWriting = false;
+  private readonly log: TrialLog;
   private readonly tradeoff = new Tradeoff();
-  private count = 0;
+  private summaryTimer: NodeJS.Timeout | undefined;
 
-  constructor(folder: RunFolder) {
+  /** A new folder is written to from the start. `log` is for `reopen`. */
+  constructor(folder: RunFolder, log?: TrialLog) {
     this.folder = folder;
-    this.log = folder.saving(() => new CsvLog(join(folder.path, 'trials.csv'), TRIAL_COLUMNS));
+    this.log = log ?? new TrialLog(folder.path);
+    if (!log) this.startWriting();
+  }
+
+  /** Becomes the folder's one writer, and takes stock of its trials. Nothing changes in it until `startWriting`. */
+  static reopen(dir: string): TrialStore {
+    const log = new TrialLog(dir);
+    try {
+      if (!log.isExclusive) {
+        throw new UsageError(`cannot lock ${log.path} against a second writer: copy the folder to a local disk`);
+      }
+      const store = new TrialStore(RunFolder.reopen(dir, readManifest(dir)), log);
+      for (const { row } of readTrials(dir, store.folder.manifest)) {
+        if (numberOfHistory(row.history) !== store.count + 1 || row.trial !== store.countIn(row) + 1) {
+          throw new UsageError(`${dir} has lost a history or gained one, at ${row.history}`);
+        }
+        log.expect(row);
+        store.tally(row);
+      }
+      log.findMissing();
+      return store;
+    } catch (error) {
+      log.close();
+      throw error;
+    }
+  }
+
+  /** Whether a reopened folder's trials.csv has a row for every history. */
+  get isWhole(): boolean {
+    return this.log.findMissing().length === 0;
+  }
+
+  /** How many trials a cell has. */
+  countIn(cell: Pick<TrialRow, (typeof CELL_KEY)[number]>): number {
+    return this.cells.find(cell)?.trials ?? 0;
+  }
+
+  startWriting(changes: Partial<Manifest> = {}): void {
+    this.folder.begin({ ...changes, finishedTrials: this.count });
+    this.isWriting = true;
+    this.folder.saving(() => this.log.catchUp());
     this.saveSummary(true);
   }
 
@@ -34,22 +86,52 @@ export class TrialStore {
     this.folder.write(path, formatHistory(history));
     const row = toTrialRow(history.header, judge(history), path);
     this.folder.saving(() => this.log.append(row));
-    this.folder.manifest.finishedTrials = ++this.count;
-    this.cells.add(row);
-    this.variants.add(row);
-    this.tradeoff.add(row);
+    this.tally(row);
+    this.folder.manifest.finishedTrials = this.count;
+    if (this.count === 1) this.saveSummary(true);
+    else this.summaryTimer ??= setTimeout(() => this.refreshSummary(), SUMMARY_EVERY_MS).unref();
     return row;
   }
 
-  saveSummary(partial: boolean): void {
+  warn(message: string): void {
+    const { warnings } = this.folder.manifest;
+    if (!warnings.includes(message)) warnings.push(message);
+  }
+
+  finish(stoppedBy: string | undefined): void {
+    const { manifest } = this.folder;
+    manifest.warnings = reviseOverlapWarnings(manifest.warnings, this.cells.list());
+    try {
+      this.folder.finish(stoppedBy, () => this.saveSummary(stoppedBy !== undefined));
+    } finally {
+      this.close();
+    }
+  }
+
+  /** Lets another process write. */
+  close(): void {
+    clearTimeout(this.summaryTimer);
+    this.log.close();
+  }
+
+  private tally(row: TrialRow): void {
+    this.count++;
+    for (const totals of [this.cells, this.variants, this.tradeoff]) totals.add(row);
+  }
+
+  private refreshSummary(): void {
+    this.summaryTimer = undefined;
+    try {
+      this.saveSummary(true);
+    } catch {
+      // Whatever is wrong, the next trial or the end of the run meets it too, and says so.
+    }
+  }
+
+  private saveSummary(partial: boolean): void {
     const rows = this.variants.list().map((tally) => toSummaryRow(tally, partial));
     this.folder.write('summary.csv', formatCsv(rows, SUMMARY_COLUMNS));
     const tradeoff = this.tradeoff.rows();
     if (tradeoff.length > 0) this.folder.write('tradeoff.csv', formatCsv(tradeoff, TRADEOFF_COLUMNS));
-  }
-
-  finish(stoppedBy: string | undefined): void {
-    this.log.close();
-    this.folder.finish(stoppedBy, () => this.saveSummary(stoppedBy !== undefined));
   }
 }

@@ -49,7 +49,7 @@ export class Contender implements WorkerListener {
   async discard(): Promise<void> {
     if (this.worker.exit) return;
     this.doomed = true;
-    this.recorder.record({ type: 'discarded', who: this.who });
+    this.recorder.record({ type: 'discarded', who: this.who }, this.host);
     await this.worker.kill();
   }
 

@@ -1,5 +1,5 @@
 import type { History } from '../history/events.ts';
-import type { Setting } from './plan.ts';
+import type { Cell, Setting } from './plan.ts';
 import type { Trial } from './trial.ts';
 
 /** One case of an experiment, such as a crash point. The cases share the trials, in turn. */
@@ -23,6 +23,10 @@ export interface Experiment<Case extends Variant = Variant> {
   simulates?: string;
   /** The lease is raised to this, and recorded as raised. */
   minLeaseMs?: number;
+  /** About how long a trial takes, if far from the usual. Only for telling how long a run will take. */
+  expectMs?(cell: Pick<Cell, 'pace' | 'timing'>): number;
+  /** Set by lockrace on a user's own: the file that it came from. */
+  file?: string;
   /** Why this lock or filesystem cannot take part, if so. */
   unsupported?(setting: Setting): string | undefined | Promise<string | undefined>;
   variants?(setting: Setting, survey: Survey): Case[] | Promise<Case[]>;

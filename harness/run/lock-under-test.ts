@@ -1,4 +1,5 @@
 import type { LockInfo } from '../worker/protocol.ts';
+import type { Sources } from './modules/fingerprint.ts';
 
 /** A lock that has been found and checked against the contract. */
 export interface LockUnderTest {
@@ -6,6 +7,7 @@ export interface LockUnderTest {
   spec: string;
   /** The absolute path of the JavaScript that workers load. */
   module: string;
+  sources: Sources;
   info: LockInfo;
   /** Becomes `context.options`. */
   options: Record<string, string>;
@@ -15,6 +17,11 @@ export interface LockUnderTest {
   external?: boolean;
   /** Why it cannot be tested here at all. Its trials are then `unsupported`. */
   unsupported?: string;
+}
+
+/** Only our own locks do: a library may hook the whole process. */
+export function canShareWorkers(a: LockUnderTest, b: LockUnderTest): boolean {
+  return a === b || (a.sharesWorkers && b.sharesWorkers);
 }
 
 /** One of the locks that come with lockrace. */

@@ -38,7 +38,10 @@ export interface Setting {
   pausesMs?: number[];
 }
 
-export interface Cell extends Setting {
+/** It names its filesystem and not a site, since a site may be open in several copies. */
+export interface Cell extends Omit<Setting, 'site'> {
+  fs: string;
+  pace: Pace;
   experiment: Experiment;
   trials: number;
   seed: number;
@@ -84,33 +87,42 @@ export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: P
   };
 }
 
-/** Lock by lock, so that workers stay warm; every trial that runs alone comes before the pool grows for the rest. */
-export function planCells({ experiments, locks, procs, timings, ...shared }: Grid, site: Site): Cell[] {
+/** Gaps can be compared across filesystems only at one lease, so by default all get the slowest one's. */
+export function shareLease(timings: readonly TimingWishes[], sites: readonly { pace: Pace }[]): TimingWishes[] {
+  const leaseMs = Math.max(...sites.map(({ pace }) => pace.leaseMs));
+  return timings.map((wishes) => ({ ...wishes, leaseMs: wishes.leaseMs ?? leaseMs }));
+}
+
+/** In the order of a round: what runs alone comes first. */
+export function planCells(
+  { experiments, locks, procs, timings, ...shared }: Grid,
+  { fs, pace }: Pick<Cell, 'fs' | 'pace'>,
+): Cell[] {
   const cells = locks.flatMap((lock) =>
     experiments.flatMap((experiment) => {
-      const resolved = timings.map((wishes) => resolveTiming(wishes, lock, site.pace, experiment.minLeaseMs));
+      const resolved = timings.map((wishes) => resolveTiming(wishes, lock, pace, experiment.minLeaseMs));
       // A minimum can raise several leases to one.
       const distinct = resolved.filter((a, index) => resolved.findIndex((b) => a.leaseMs === b.leaseMs) === index);
       return procs.flatMap((count) =>
-        distinct.map((timing): Cell => ({ ...shared, site, lock, experiment, procs: count, timing })),
+        distinct.map((timing): Cell => ({ ...shared, fs, pace, lock, experiment, procs: count, timing })),
       );
     }),
   );
   return cells.sort((a, b) => Number(!a.experiment.runsAlone) - Number(!b.experiment.runsAlone));
 }
 
-/** How many of a cell's trials run at once. Short leases allow fewer, since a busy machine makes them lapse. */
-export function countLanes({ experiment, site, lock, procs, cold, timing, trials }: Cell): number {
+/** How many trials like this cell's may run at once. Short leases allow fewer, since a busy machine makes them lapse. */
+export function countLanes({ experiment, pace, lock, procs, cold, timing }: Cell): number {
   if (experiment.runsAlone) return 1;
-  const byWorkers = (cold ? 8 * site.pace.cores : site.pace.workers) / procs;
-  const byTime = Math.max(6, (6 * timing.wedgeAfterMs) / (3 * site.pace.leaseMs + site.pace.slackMs));
+  const byWorkers = (cold ? 8 * pace.cores : pace.workers) / procs;
+  const byTime = Math.max(6, (6 * timing.wedgeAfterMs) / (3 * pace.leaseMs + pace.slackMs));
   const byService = (lock.service?.capacity ?? Number.POSITIVE_INFINITY) / procs;
-  return Math.max(1, Math.floor(Math.min(byWorkers, byTime, byService, trials)));
+  return Math.max(1, Math.floor(Math.min(byWorkers, byTime, byService)));
 }
 
 /** The seed leaves out the lock, so that every lock meets the same phases. */
-export function planTrial(cell: Cell, trial: number, variant: string): TrialHeader {
-  const { experiment, lock, site, procs, cold } = cell;
+export function planTrial(cell: Cell, site: Site, trial: number, variant: string): TrialHeader {
+  const { experiment, lock, procs, cold } = cell;
   const { hangMs: _, ...timing } = cell.timing;
   const { fs, kernel, nfsVersion, mountOptions } = site.facts;
   return {

@@ -4,7 +4,7 @@ import type { Host, Site } from '../hosts/host.ts';
 import { HarnessError, messageOf } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import type { LockInfo } from '../worker/protocol.ts';
-import type { LockUnderTest } from './lock-under-test.ts';
+import { canShareWorkers, type LockUnderTest } from './lock-under-test.ts';
 import { Worker } from './worker.ts';
 
 /** The lock's module threw, exited or hung while it was being loaded. */
@@ -49,21 +49,31 @@ export class Pool {
     this.site = site;
   }
 
-  /** Readies `count` workers for `lock`. Only our own locks share workers: a library may hook the whole process. */
+  /** Readies `count` workers for `lock`. */
   async prepare(lock: LockUnderTest, count: number): Promise<void> {
-    await Promise.all(this.chores);
-    const keep = lock === this.lock || (lock.sharesWorkers && this.lock?.sharesWorkers);
-    if (!keep) await Promise.all(this.idle.splice(0).map((worker) => worker.kill()));
+    await this.settle();
+    if (!this.lock || !canShareWorkers(lock, this.lock)) await this.empty();
     this.lock = lock;
     this.idle = this.idle.filter((worker) => !worker.exit);
     await pMap(this.idle, (worker) => this.load(worker).catch(() => {}), { concurrency: 4 * this.site.pace.cores });
     this.sizePerHost = Math.ceil(count / this.site.hosts.length);
     for (const host of this.site.hosts) while (this.countOn(host) < this.sizePerHost) this.addSpare(host);
+    await this.settle();
+  }
+
+  /** Waits until no worker is starting or being retired. */
+  async settle(): Promise<void> {
     await Promise.all(this.chores);
   }
 
+  /** Kills the idle workers, to make room for another pool's. */
+  async empty(): Promise<void> {
+    await this.settle();
+    await Promise.all(this.idle.splice(0).map((worker) => worker.kill()));
+  }
+
   /** A warm worker that fits, if one is ready now. */
-  takeIdle({ host, fresh, wrapper }: Wish): Worker | undefined {
+  private takeIdle({ host, fresh, wrapper }: Wish): Worker | undefined {
     if (wrapper) return undefined;
     const fits = (worker: Worker): boolean => worker.host === host && !worker.exit;
     let index = this.idle.findIndex((worker) => fits(worker) && worker.used === !fresh);
@@ -71,8 +81,10 @@ export class Pool {
     return index < 0 ? undefined : this.idle.splice(index, 1)[0];
   }
 
-  async take(wish: Wish): Promise<Worker> {
-    return this.takeIdle(wish) ?? this.inTurn(async () => this.takeIdle(wish) ?? this.load(this.launch(wish)));
+  /** `lock` is the one that the pool was prepared for, or one that shares workers with it. */
+  take(wish: Wish, lock: LockUnderTest): Promise<Worker> {
+    const idle = this.takeIdle(wish);
+    return idle ? this.load(idle, lock) : this.inTurn(() => this.load(this.takeIdle(wish) ?? this.launch(wish), lock));
   }
 
   /** Starts a worker at once, however many others are starting. It is ready after `load`. */
@@ -84,8 +96,8 @@ export class Pool {
     return worker;
   }
 
-  async load(worker: Worker): Promise<Worker> {
-    const module = this.lock?.module ?? '';
+  async load(worker: Worker, lock: LockUnderTest | undefined = this.lock): Promise<Worker> {
+    const module = lock?.module ?? '';
     // Under --cold everything loads at once, so patience grows with the crowd.
     const patienceMs = this.site.pace.hangMs * (3 + this.alive.size / 20);
     if (!worker.modules.has(module)) await loadModule(worker, module, Math.round(patienceMs));

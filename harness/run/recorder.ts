@@ -1,6 +1,7 @@
-// Writes a trial's history on the runner's clock, and lets the trial wait for what it holds.
+// Writes a trial's history on one clock, and lets the trial wait for what it holds. That is the site's own clock if it
+// has one, so that its workers' readings stay exact; otherwise it is the runner's.
 import type { HistoryEvent, RunnerReport } from '../history/events.ts';
-import type { HostClock } from '../hosts/host.ts';
+import type { Host, HostClock } from '../hosts/host.ts';
 import { now } from '../support/clock.ts';
 import { round } from '../support/numbers.ts';
 import type { Report } from '../worker/protocol.ts';
@@ -10,29 +11,52 @@ export class Recorder {
   /** True once something has gone wrong that makes the rest of the script pointless. */
   spoiled = false;
 
-  private readonly origin = now();
+  private readonly siteClock: HostClock | undefined;
+  private readonly origin: number;
+  private readonly readings: Promise<void>[] = [];
   private readonly watchers = new Set<() => void>();
   private inOutage = false;
   private outageEnd = Number.NEGATIVE_INFINITY;
 
-  /** Reads the clock now, so call it before doing what it reports. */
-  record(report: RunnerReport): void {
-    const t = this.relative(now());
+  constructor(siteClock?: HostClock) {
+    this.siteClock = siteClock;
+    this.origin = this.read();
+  }
+
+  /**
+   * Reads the clock now, so call it before doing what it reports. The runner can only estimate a site's own clock, so
+   * for an order that a verdict may turn on, name the `host` that will obey it: its reading then replaces the estimate.
+   */
+  record(report: RunnerReport, host?: Host): void {
+    const event = { t: this.relative(this.read()), ...report };
     if (report.type === 'outage' || report.type === 'outage-over') {
       this.inOutage = report.type === 'outage';
-      this.outageEnd = t;
+      this.outageEnd = event.t;
     }
-    this.add({ t, ...report });
+    const reading = host?.readClock?.().then((exact) => {
+      if (exact === undefined) this.record({ type: 'inconclusive', message: `${host.name} did not give the time` });
+      else event.t = this.relative(exact);
+    });
+    if (reading) this.readings.push(reading);
+    this.add(event);
   }
 
   recordFrom(who: number, report: Report, clock: HostClock): void {
-    const event: HistoryEvent = Object.assign(report, { who, t: this.relative(clock.earliest(report.t)) });
-    if ('since' in event) event.since = this.relative(clock.earliest(event.since));
-    if (!clock.shared) {
+    const isExact = clock.shared || this.siteClock !== undefined;
+    const place = (reading: number): number => this.relative(isExact ? reading : clock.earliest(reading));
+    const event: HistoryEvent = Object.assign(report, { who, t: place(report.t) });
+    if ('since' in event && event.since !== undefined) event.since = place(event.since);
+    if (!isExact) {
       event.by = this.relative(now());
       event.t = Math.min(event.t, event.by);
     }
     this.add(event);
+  }
+
+  /** The events, once every reading that was asked for is in them. */
+  async finish(): Promise<HistoryEvent[]> {
+    await Promise.all(this.readings);
+    return this.events;
   }
 
   /** Calls `watcher` after every event, until the returned function is called. */
@@ -46,6 +70,10 @@ export class Recorder {
     if (event.type === 'error') this.spoiled ||= !event.injected && !this.inOutage && event.since > this.outageEnd;
     else this.spoiled ||= ['hung', 'failed', 'inconclusive', 'unsupported'].includes(event.type);
     for (const watcher of this.watchers) watcher();
+  }
+
+  private read(): number {
+    return this.siteClock?.estimate(now()) ?? now();
   }
 
   /** To the microsecond. Rounding keeps order, so it can hide an overlap but never make one. */

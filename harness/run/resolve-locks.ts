@@ -17,14 +17,20 @@ type Resolved = Omit<LockUnderTest, 'options'>;
 async function resolveBuiltIn(entry: LockEntry): Promise<Resolved> {
   if (ADAPTED_PACKAGES.includes(entry.name)) return resolveAdapter(entry);
   const info = describeLock(await loadLock(entry.module));
-  return { spec: entry.name, module: entry.module, info, sharesWorkers: info.library === undefined };
+  return {
+    spec: entry.name,
+    module: entry.module,
+    sources: { files: [entry.module] },
+    info,
+    sharesWorkers: info.library === undefined,
+  };
 }
 
 async function resolveFile(spec: string): Promise<Resolved> {
   const { source, module } = await prepareUserFile(spec);
   const info = await inspectModule(module);
   if (typeof info.library === 'string') info.version ??= findPackage(info.library, dirname(source))?.version;
-  return { spec, module, info, sharesWorkers: false };
+  return { spec, module, sources: { module: source }, info, sharesWorkers: false };
 }
 
 function resolveLock(spec: string, catalogue: readonly LockEntry[]): Promise<Resolved> {

@@ -42,7 +42,9 @@ export async function runTrial(setting: Setting, rig: Rig, header: TrialHeader, 
   const { site } = setting;
   const trial = new Trial(setting, rig, header.seed);
   await site.makeDir(trial.dir);
-  await attempt(trial, () => script(trial));
+  const stop = (): void => trial.record({ type: 'inconclusive', message: 'the run was stopped' });
+  rig.signal.addEventListener('abort', stop);
+  await attempt(trial, () => script(trial)).finally(() => rig.signal.removeEventListener('abort', stop));
   for (const undo of trial.undo.toReversed()) await attempt(trial, undo);
   await attempt(trial, () => dismiss(trial, rig));
 
@@ -55,5 +57,5 @@ export async function runTrial(setting: Setting, rig: Rig, header: TrialHeader, 
   }
   if (trial.recorder.spoiled) await site.checkHealth?.();
   await site.removeDir(trial.dir);
-  return { header, events: trial.recorder.events };
+  return { header, events: await trial.recorder.finish() };
 }

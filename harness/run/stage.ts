@@ -20,6 +20,8 @@ export class TrialOver extends Error {}
 export interface Rig {
   pool: Pool;
   barrier: Barrier;
+  /** Ends the trials under way. */
+  signal: AbortSignal;
 }
 
 export interface StartOptions {
@@ -45,7 +47,7 @@ const CONNECT_MS = 60_000;
 export class Stage {
   readonly setting: Setting;
   readonly contenders: Contender[] = [];
-  readonly recorder = new Recorder();
+  readonly recorder: Recorder;
   /** Names the trial's directory on the site. */
   readonly dir = randomUUID().slice(-12);
   /** Run when the script ends, however it ends, before the contenders leave. Last in, first out. */
@@ -55,10 +57,12 @@ export class Stage {
   constructor(setting: Setting, rig: Rig) {
     this.setting = setting;
     this.rig = rig;
+    this.recorder = new Recorder(setting.site.clock);
   }
 
   record(report: RunnerReport): void {
-    this.recorder.record(report);
+    const target = report.type === 'fault' || report.type === 'release-ordered' ? report.who : undefined;
+    this.recorder.record(report, this.contenders[target ?? -1]?.host);
   }
 
   /** Ends the trial with a verdict that is neither a pass nor an accusation. */
@@ -77,7 +81,7 @@ export class Stage {
     }));
     if (this.setting.cold) return wishes.map((wish) => this.seatWhenLoaded(pool.launch(wish), options));
 
-    const taken = await Promise.allSettled(wishes.map((wish) => pool.take(wish)));
+    const taken = await Promise.allSettled(wishes.map((wish) => pool.take(wish, this.setting.lock)));
     const seated = taken.flatMap((result) => (result.status === 'fulfilled' ? [this.seat(result.value)] : []));
     for (const contender of seated) this.join(contender, options);
     for (const result of taken) if (result.status === 'rejected') throw result.reason;
@@ -163,7 +167,7 @@ export class Stage {
 
   private seatWhenLoaded(worker: Worker, options: StartOptions): Contender {
     const contender = this.seat(worker);
-    contender.starting = this.rig.pool.load(worker).then(async () => {
+    contender.starting = this.rig.pool.load(worker, this.setting.lock).then(async () => {
       this.join(contender, options);
       if (this.setting.lock.info.connects) await this.connect(contender);
       contender.starting = undefined;

@@ -3,6 +3,7 @@ import type { CallRecord, Phase } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { formatDuration } from '../support/duration.ts';
 import { seededRandom } from '../support/random.ts';
+import { settlesWithin } from '../support/waiting.ts';
 import type { Contender } from './contender.ts';
 import type { Setting, Timing } from './plan.ts';
 import { type Rig, Stage, TrialOver } from './stage.ts';
@@ -15,6 +16,8 @@ export interface FaultOptions {
   /** The failover gap is measured from it. */
   startsGap?: boolean;
 }
+
+const LISTING_MS = 5000;
 
 export class Trial extends Stage {
   readonly procs: number;
@@ -33,6 +36,7 @@ export class Trial extends Stage {
   async volley(contenders: readonly Contender[]): Promise<void> {
     const { barrier } = this.rig;
     const together = !this.setting.cold && contenders.length > 1;
+    if (contenders.length > 1) this.record({ type: 'volley' });
     const instant = together ? barrier.instantFor(contenders.length) : undefined;
     const answers = await this.ask(contenders, 'acquire', (contender) =>
       contender.call('attempt', { at: instant && contender.host.clock.estimate(instant) }),
@@ -190,7 +194,17 @@ export class Trial extends Stage {
       for (const { who } of living) this.record({ type: 'hung', who, message });
       throw new TrialOver();
     }
-    this.record({ type: 'gave-up' });
+    const left = await this.listFolder(living.at(-1));
+    // A lock that waits by itself may have got through meanwhile.
+    if (won()) return true;
+    this.record({ type: 'gave-up', left });
     return false;
+  }
+
+  /** Only an aid to the reader, so it may fail. */
+  private async listFolder(witness: Contender | undefined): Promise<string[] | undefined> {
+    const listing = witness?.call('task', { name: 'list-folder', input: {} }).catch(() => undefined);
+    if (!listing || !(await settlesWithin(listing, LISTING_MS))) return undefined;
+    return (await listing) as string[] | undefined;
   }
 }

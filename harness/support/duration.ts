@@ -19,3 +19,8 @@ export function formatDuration(ms: number): string {
   if (ms < 120_000) return `${Number((ms / 1000).toPrecision(3))} s`;
   return `${Math.round(ms / 60_000)} min`;
 }
+
+/** One figure if the ends read alike. */
+export function formatRange([lowMs, highMs]: readonly [number, number]): string {
+  return [...new Set([lowMs, highMs].map(formatDuration))].join(' to ');
+}

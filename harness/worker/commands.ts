@@ -72,8 +72,9 @@ export const handlers: Handlers = {
     const contender = joined();
     const late = at !== undefined && now() > at;
     if (at !== undefined) sleepUntil(at);
+    const since = now();
     for (let left = times; left > 0 && !contender.hold; left--) await contender.attempt();
-    if (!contender.hold) queue({ type: 'refused', t: now() });
+    if (!contender.hold) queue({ type: 'refused', since, t: now() });
     return { late, clean: contender.isAtRest && !tainted && isAt(baseline ?? []) };
   },
 

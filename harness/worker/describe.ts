@@ -30,10 +30,15 @@ export function describeError(error: unknown, context: Context): string {
   return oneLine(mask(nameErrnos(needsCode ? `${code}: ${message}` : message), context));
 }
 
+/** Relative to the trial's directory, with a `*` for each part that differs between trials. */
+export function shortenPath(path: string, context: Context): string {
+  return mask(path, context).replace(/[^/.]*(<\w+>|\d)[^/]*/g, '*');
+}
+
 /** Such as `lock`, `lock (wx)` for an open, or `lock.* -> lock`. */
 export function describePath({ kind, name, path, target, args }: Call, context: Context): string {
   if (kind === 'probe') return 'pid';
-  const shorten = (full: string): string => mask(full, context).replace(/[^/.]*(<\w+>|\d)[^/]*/g, '*');
+  const shorten = (full: string): string => shortenPath(full, context);
   if (name === 'open' && typeof args[1] === 'string') return `${shorten(path)} (${args[1]})`;
   return target === undefined ? shorten(path) : `${shorten(path)} -> ${shorten(target)}`;
 }

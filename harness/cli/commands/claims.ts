@@ -2,7 +2,7 @@ import Table from 'cli-table3';
 import type { ClaimRow } from '../../claims/claim.ts';
 import { CLAIMS_FLAGS, claimsJob } from '../../claims/claims-job.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
-import { reportCommand } from '../report-command.ts';
+import { nextCommand } from '../next-command.ts';
 
 function formatClaims(claims: readonly ClaimRow[]): string {
   const free = Math.max(60, Math.min(process.stdout.columns || 120, 160) - 17);
@@ -26,7 +26,7 @@ export default {
       console.log(`\n${article}\n${formatClaims(claims.filter((row) => row.article === article))}`);
     }
     console.log(`\nSaved in ${folder}: claims.csv, with each claim's method, and the runs behind it`);
-    console.log(`For a page and Markdown tables: ${reportCommand(folder)}`);
+    console.log(`For a page and Markdown tables: ${nextCommand('report', folder)}`);
     for (const error of errors) console.error(`lockrace: ${error}`);
     return errors.length > 0 ? EXIT.error : EXIT.ok;
   },

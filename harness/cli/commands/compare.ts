@@ -5,9 +5,8 @@ import { FINDINGS } from '../../judge/judge.ts';
 import { FLAWS, type FlawChange } from '../../results/difference.ts';
 import { readManifest } from '../../results/read-folder.ts';
 import type { Tally } from '../../results/tally.ts';
-import { formatDuration } from '../../support/duration.ts';
+import { formatDuration, formatRange } from '../../support/duration.ts';
 import { oneLine } from '../../support/errors.ts';
-import { percentile } from '../../support/numbers.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatTable } from '../table.ts';
 
@@ -29,9 +28,9 @@ function describeTally(tally: Tally | undefined, { manifest }: SavedRun): string
   const { counts, trials, judged, sample } = tally;
   const lines = FINDINGS.filter((finding) => counts[finding] > 0).map((one) => `${one} ${counts[one]}/${trials}`);
   if (judged > 0 && counts['multi-leader'] + counts.damaged + counts.wedged === 0) lines.push(`ok ${judged}/${trials}`);
-  const gap = percentile(tally.sortedGaps(), 0.5);
+  const gap = tally.gapBounds(0.5);
   const hidesGap = manifest.experiments.find(({ name }) => name === sample.experiment)?.hidesGap;
-  return [...lines, ...(gap === undefined || hidesGap ? [] : [`gap ${formatDuration(gap)}`])].join('\n');
+  return [...lines, ...(gap === undefined || hidesGap ? [] : [`gap ${formatRange(gap)}`])].join('\n');
 }
 
 function describeChange({ flaw, change, likely }: FlawChange): string {

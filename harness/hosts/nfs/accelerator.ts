@@ -86,7 +86,9 @@ async function tryBoot(choice: Choice, trialMs: number): Promise<string | undefi
   const ended = await settlesWithin(guest.ended, trialMs);
   await guest.kill();
   if (guest.consoleTail().includes('the trial boot worked')) return undefined;
-  return ended ? oneLine(`${await guest.ended}: ${guest.consoleTail().split('\n').at(-1)}`, 200) : 'its trial boot hung';
+  return ended
+    ? oneLine(`${await guest.ended}: ${guest.consoleTail().split('\n').at(-1)}`, 200)
+    : 'its trial boot hung';
 }
 
 /** KVM's failure is remembered until this machine reboots, since it costs seconds. A success is proven each time. */
@@ -121,5 +123,7 @@ export async function chooseAccelerator(pin: string | undefined, preparation: Pr
     passedOver = `${name} does not work here (${obstacle})`;
     if (name === 'uml') preparation.notify(`The guest cannot run as User-Mode Linux: ${obstacle}`);
   }
-  throw new UsageError(`the NFS guest cannot start: ${passedOver}; without LOCKRACE_ACCEL and --guest-kernel it can be emulated`);
+  throw new UsageError(
+    `the NFS guest cannot start: ${passedOver}; without LOCKRACE_ACCEL and --guest-kernel it can be emulated`,
+  );
 }

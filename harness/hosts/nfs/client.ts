@@ -34,9 +34,10 @@ export class Client implements SpareHost {
   private isCutOff = false;
   private readonly workers = new Set<WorkerProcess>();
 
-  constructor(guest: Guest, agent: Agent, number: number, mount: Mount) {
+  /** `clock` is the guest's. With one estimate of it for all clients, their volleys have one instant. */
+  constructor(guest: Guest, agent: Agent, number: number, mount: Mount, clock: HostClock) {
     this.name = `client-${number}`;
-    this.clock = agent.link.clock;
+    this.clock = clock;
     this.guest = guest;
     this.agent = agent;
     this.number = number;

@@ -77,7 +77,13 @@ async function addModules(root: string, { folder, names }: Modules, tree: string
 }
 
 /** `tree` is a new folder to assemble it in. */
-export async function writeInitramfs(root: string, modules: Modules, init: string, tree: string, file: string): Promise<void> {
+export async function writeInitramfs(
+  root: string,
+  modules: Modules,
+  init: string,
+  tree: string,
+  file: string,
+): Promise<void> {
   for (const folder of CONTENTS.folders) mkdirSync(join(tree, folder), { recursive: true });
   for (const path of CONTENTS.files) place(join(root, path), join(tree, path));
   for (const [path, text] of Object.entries(CONTENTS.texts)) writeFileSync(join(tree, path), text);

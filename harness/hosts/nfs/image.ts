@@ -77,7 +77,11 @@ function explain(error: unknown, pin: string | undefined): HarnessError {
  * Returns its folder. `pin` is an exact kernel package. Each run builds in a folder of its own, and the first to finish
  * renames it into place. So no lock is needed.
  */
-export async function ensureImage({ notify, signal }: Preparation, kind: KernelKind = 'qemu', pin?: string): Promise<string> {
+export async function ensureImage(
+  { notify, signal }: Preparation,
+  kind: KernelKind = 'qemu',
+  pin?: string,
+): Promise<string> {
   const folder = imageFolder(kind, pin);
   if (isWhole(folder)) return folder;
   requireBuildTools();

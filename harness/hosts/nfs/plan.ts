@@ -62,7 +62,12 @@ function planOne(asked: ReturnType<typeof parseSetup>, choice: Choice, needs: Si
 }
 
 /** All of `names` get the same kernel on the same accelerator. `sites` is how many share this machine's memory. */
-export async function planGuests(names: string[], flags: SiteFlags, needs: SiteNeeds, sites: number): Promise<SitePlan[]> {
+export async function planGuests(
+  names: string[],
+  flags: SiteFlags,
+  needs: SiteNeeds,
+  sites: number,
+): Promise<SitePlan[]> {
   const setups = names.map((fs) => parseSetup(fs, flags));
   const choice = await chooseAccelerator(flags['guest-kernel'], needs);
   return setups.map((asked) => planOne(asked, choice, needs, sites));

@@ -73,7 +73,7 @@ async function assemble(guest: Guest, setup: GuestSetup): Promise<Omit<Site, 'cl
   await control.check(scriptCommand('servers', fs, mount.version));
   const startClient = async (number: number): Promise<Client> => {
     const agent = await guest.guard(guest.startAgent(number));
-    const client = new Client(guest, agent, number, mount);
+    const client = new Client(guest, agent, number, mount, control.link.clock);
     await client.powerOn();
     return client;
   };
@@ -108,7 +108,8 @@ async function assemble(guest: Guest, setup: GuestSetup): Promise<Omit<Site, 'cl
 }
 
 function describeRemedy({ choice, patienceMs }: GuestSetup): string {
-  const other = choice.accelerator.name === 'tcg' ? 'run without LOCKRACE_ACCEL' : 'try emulation with LOCKRACE_ACCEL=tcg';
+  const other =
+    choice.accelerator.name === 'tcg' ? 'run without LOCKRACE_ACCEL' : 'try emulation with LOCKRACE_ACCEL=tcg';
   return `On a busy machine, allow it more than ${formatDuration(patienceMs)}, as with LOCKRACE_GUEST_TIMEOUT=10m. Otherwise ${other}, or delete ${choice.image} to have it built again.`;
 }
 

@@ -29,8 +29,8 @@ export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOpt
   const args = [
     ...[`mem=${memoryMb}M`, 'initrd=initramfs', 'con=null', 'con0=null,fd:1', 'ssl=null', `lockrace_ports=${ports}`],
     ...Array.from({ length: ports }, (_, n) => `ssl${n}=fd:${FIRST_PORT_FD + n}`),
-    // A folder that cannot be made: it then leaves no pid file, and opens no socket through which to command it.
-    'uml_dir=/dev/null/none',
+    // A folder in which nothing can be made: it then leaves no pid file, and opens no socket through which to command it.
+    'uml_dir=/proc',
     // Skips timing a delay loop that nothing here uses.
     'lpj=10000000',
     ...KERNEL_ARGS,

@@ -12,7 +12,7 @@ export const SSH_FLAGS = {
 } as const;
 
 /** They describe a filesystem that lockrace sets up itself. */
-const OTHER_SITES_FLAGS = ['fs', 'hosts', 'nfs-version', 'mount-options'] as const;
+const OTHER_SITES_FLAGS = ['fs', 'hosts', 'nfs-version', 'mount-options', 'guest-kernel'] as const;
 
 export type SshFlags = { [Flag in keyof typeof SSH_FLAGS | (typeof OTHER_SITES_FLAGS)[number] | 'dir']?: string };
 

@@ -1,5 +1,5 @@
 // Failover gaps, kill -9 beside SIGTERM. A wedged trial has no gap, so it is drawn at the deadline that it missed.
-import { formatDuration } from '../../support/duration.ts';
+import { formatRange } from '../../support/duration.ts';
 import { percentile } from '../../support/numbers.ts';
 import { describeSetting, distinct, type Group, groupBy, SETTING, settingLabeller, tallyOf } from '../groups.ts';
 import { countOutcomes, OUTCOMES } from '../outcomes.ts';
@@ -27,11 +27,12 @@ function measureGaps(group: Group, row: string): Datum[] {
   const tally = tallyOf(group);
   const gaps = tally.sortedGaps();
   const median = percentile(gaps, 0.5);
+  const bounds = tally.gapBounds(0.5);
   const { lock, experiment, procs, lease_ms, wedge_after_ms } = group[0];
   const { wedged } = tally.counts;
   const shared = { row, lock, signal: SIGNALS.get(experiment), procs, lease_ms };
   const notes = [
-    ...(median === undefined ? [] : [`${formatDuration(median)}, n = ${formatNumber(gaps.length)}`]),
+    ...(bounds ? [`${formatRange(bounds)}, n = ${formatNumber(tally.count('gap_high_ms'))}`] : []),
     ...(wedged > 0 ? [`${formatNumber(wedged)} of ${formatNumber(tally.judged)} wedged`] : []),
   ];
   const note = notes.join('; ') || OUTCOMES[countOutcomes(tally)[0].verdict].word;
@@ -44,6 +45,9 @@ function measureGaps(group: Group, row: string): Datum[] {
   return [
     ...thin(gaps).map((ms) => ({ ...point('gap', ms, 1), trials: undefined })),
     ...(median === undefined ? [] : [point('median', median, gaps.length)]),
+    ...(bounds && median === undefined
+      ? [{ ...point('bounds', bounds[0], tally.count('gap_high_ms')), high_ms: Math.max(bounds[1], LEAST_MS) }]
+      : []),
     ...(wedged > 0 ? [point('wedged', wedge_after_ms, wedged)] : []),
     { ...shared, kind: wedged > 0 ? 'wedged note' : 'note', note },
   ];
@@ -59,7 +63,7 @@ function chartPlace(trials: Group, name: string): Chart {
   const data = groups.flatMap((group) => measureGaps(group, [group[0].lock, ...label(group[0])].join(', ')));
   const rows = distinct(data, 'row');
   const signals = [...SIGNALS.values()].filter((signal) => data.some((datum) => datum.signal === signal));
-  const times = data.flatMap(({ ms }) => (typeof ms === 'number' ? [ms] : []));
+  const times = data.flatMap(({ ms, high_ms }) => [ms, high_ms].filter((one) => typeof one === 'number'));
   const domain = [Math.min(...times) / 1.5, Math.max(...times) * 1.5];
   const steps = Math.max(...times) / Math.min(...times) > 300 ? [1] : [1, 3];
   const values = [0.01, 0.1, 1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((power) => steps.map((step) => step * power));
@@ -76,6 +80,10 @@ function chartPlace(trials: Group, name: string): Chart {
     only('gap', {
       mark: { type: 'circle', size: 42, opacity: 0.5 },
       encoding: { x, color: colourBy('signal', signals) },
+    }),
+    only('bounds', {
+      mark: { type: 'rule', strokeWidth: 4 },
+      encoding: { x, x2: { field: 'high_ms' }, color: colourBy('signal', signals) },
     }),
     only('median', { mark: { type: 'tick', size: 13, thickness: 2, color: COLOUR.ink, opacity: 1 }, encoding: { x } }),
     only('wedged', {
@@ -95,6 +103,7 @@ function chartPlace(trials: Group, name: string): Chart {
     `${countOf(trials.length, 'trial')}: ${describeSetting(trials, true)}.`,
     thinned ? `Dots are up to ${MAX_DOTS} evenly ranked trials of a row;` : 'A dot is a trial;',
     'the bar and the figure are the median.',
+    data.some(({ kind }) => kind === 'bounds') ? 'A line is the range in which the clocks leave the median.' : '',
     trials.some(({ wedged }) => wedged)
       ? 'A cross marks wedged trials, at the deadline by which nobody had taken over.'
       : '',
@@ -102,7 +111,7 @@ function chartPlace(trials: Group, name: string): Chart {
   return {
     name,
     title: `Failover gap after ${signals.join(' and ')}, on ${trials[0].place}`,
-    subtitle: subtitle.join(' ').trim(),
+    subtitle: subtitle.filter(Boolean).join(' '),
     data,
     spec: { ...FULL_WIDTH, height: rows.length * (10 + 15 * signals.length), encoding, layer },
   };
@@ -113,6 +122,6 @@ export function chartGaps({ trials }: Study): Chart[] {
   const isTraded = inTradeoff(trials);
   return groupBy(signalled, 'place')
     .map((group) => withoutSweeps(group, ([first]) => first.experiment === 'kill' && isTraded(first)))
-    .filter((group) => group.some(({ gap_ms, verdict }) => gap_ms !== undefined || verdict === 'wedged'))
+    .filter((group) => group.some(({ gap_high_ms, verdict }) => gap_high_ms !== undefined || verdict === 'wedged'))
     .map((group) => chartPlace(group, `gaps-${group[0].place}`));
 }

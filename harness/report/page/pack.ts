@@ -1,7 +1,7 @@
 // Packs each cell's trials for the page, within a budget of bytes.
 import { gzipSync } from 'node:zlib';
 import { toSummaryRow } from '../../results/summary-row.ts';
-import { formatDuration } from '../../support/duration.ts';
+import { formatDuration, formatRange } from '../../support/duration.ts';
 import { describeTrial, numberOf } from '../drawings/examples.ts';
 import { describeSize, distinct, type Group, groupBy, type Trial, tallyOf } from '../groups.ts';
 import { markup } from '../markup.ts';
@@ -37,18 +37,11 @@ function nameCases(cases: readonly Group[]): string[] {
 
 function summarise(group: Group, name: string, showsGap: boolean): string[] {
   const tally = tallyOf(group);
-  const {
-    multi_leader_rate: rate,
-    ci_low = 0,
-    ci_high = 0,
-    gap_p50_ms,
-    gap_p95_ms,
-    gap_max_ms,
-  } = toSummaryRow(tally, false);
+  const { multi_leader_rate: rate, ci_low = 0, ci_high = 0 } = toSummaryRow(tally, false);
   const outcomes = countOutcomes(tally).map(
     ({ verdict, count }) => `${OUTCOMES[verdict].word} ${count}/${group.length}`,
   );
-  const gaps = [gap_p50_ms, gap_p95_ms, gap_max_ms].flatMap((ms) => (ms === undefined ? [] : formatDuration(ms)));
+  const gaps = [0.5, 0.95, 1].map((share) => tally.gapBounds(share)).flatMap((ends) => (ends ? formatRange(ends) : []));
   const leaders =
     rate === undefined ? '' : `${formatPercent(rate)} (${formatPercent(ci_low)} to ${formatPercent(ci_high)})`;
   return [name, outcomes.join(', '), leaders, ...(showsGap ? [gaps.join(', ')] : [])];

@@ -1,5 +1,6 @@
 // The built-in locks that drive an npm package of the same name, which the user installs.
-import { dirname } from 'node:path';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import type { LockEntry, LockUnderTest } from '../lock-under-test.ts';
 import { compileModule } from './compile.ts';
 import { inspectModule } from './inspect.ts';
@@ -12,12 +13,13 @@ export async function resolveAdapter(entry: LockEntry): Promise<Omit<LockUnderTe
   const { name } = entry;
   const beside = findPackage(name, dirname(entry.module));
   const installed = findPackage(name, process.cwd()) ?? beside;
-  const common = { spec: name, sharesWorkers: false };
+  const common = { spec: name, sources: { files: [entry.module] }, sharesWorkers: false };
   if (!installed) {
     const unsupported = `the package ${name} is not installed; run: npm install ${name}`;
     const info = { name, description: `The npm package. To test it: npm install ${name}`, library: name };
     return { ...common, module: entry.module, info: { ...info, expires: true, blocking: false }, unsupported };
   }
   const module = installed.folder === beside?.folder ? entry.module : await compileModule(entry.module, process.cwd());
-  return { ...common, module, info: { ...(await inspectModule(module)), version: installed.version } };
+  const sources = { ...common.sources, module: createRequire(join(installed.folder, 'package.json')).resolve('./') };
+  return { ...common, module, sources, info: { ...(await inspectModule(module)), version: installed.version } };
 }

@@ -9,13 +9,17 @@ import { COMMAND_PREFIX, splitWords } from './command-line.ts';
 import { saveModule } from './compile.ts';
 import { inspectModule } from './inspect.ts';
 
-function isExecutable(path: string): boolean {
+function isFileWith(access: number, path: string): boolean {
   try {
-    accessSync(path, constants.X_OK);
+    accessSync(path, access);
     return statSync(path).isFile();
   } catch {
     return false;
   }
+}
+
+function isExecutable(path: string): boolean {
+  return isFileWith(constants.X_OK, path);
 }
 
 function checkProgram(program: string): void {
@@ -45,5 +49,13 @@ export async function resolveCommand(spec: string): Promise<Omit<LockUnderTest, 
     module = saveModule('failed-command.cjs', `module.exports = ${lock};`);
   }
   const description = `The program ${command}`;
-  return { spec, module, info: { ...info, description }, sharesWorkers: false, external: failure === undefined };
+  const sources = { files: argv.filter((word) => isFileWith(constants.R_OK, word)), text: command };
+  return {
+    spec,
+    module,
+    sources,
+    info: { ...info, description },
+    sharesWorkers: false,
+    external: failure === undefined,
+  };
 }

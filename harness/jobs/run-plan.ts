@@ -1,0 +1,88 @@
+// Everything about a run that can be checked and decided before its first trial.
+import { planSites, type SitePlan } from '../hosts/sites.ts';
+import { createManifest, type Manifest } from '../results/manifest.ts';
+import { fingerprint } from '../run/modules/fingerprint.ts';
+import { type Cell, planCells, resolveTiming, shareLease } from '../run/plan.ts';
+import { SetUps } from '../run/set-up.ts';
+import { hideSecrets } from '../support/secrets.ts';
+import type { Catalogue } from './catalogue.ts';
+import { repeatCommand } from './flags.ts';
+import { type RunFlags, resolveGrid } from './run-flags.ts';
+
+export interface RunPlan {
+  filesystems: { site: SitePlan; cells: Cell[] }[];
+  /** With no filesystem's facts yet: those are known once it is open. */
+  manifest: Manifest;
+}
+
+export interface Preparation {
+  signal: AbortSignal;
+  notify(message: string): void;
+}
+
+function keepFlags({ out: _, budget: __, ...flags }: RunFlags): NonNullable<Manifest['flags']> {
+  const hide = (value: string | string[] | boolean): typeof value => {
+    if (typeof value === 'boolean') return value;
+    return typeof value === 'string' ? hideSecrets(value) : value.map(hideSecrets);
+  };
+  return Object.fromEntries(Object.entries(flags).flatMap(([name, value]) => (value ? [[name, hide(value)]] : [])));
+}
+
+async function describeRun(flags: RunFlags, cells: readonly Cell[]): Promise<Manifest> {
+  const { seed, trials } = cells[0] as Cell;
+  const locks = [...new Set(cells.map(({ lock }) => lock))];
+  const experiments = [...new Set(cells.map(({ experiment }) => experiment))];
+  const dependsOnFolder =
+    locks.some(({ sharesWorkers }) => !sharesWorkers) ||
+    experiments.some(({ file }) => file) ||
+    (flags.dir ?? flags['ssh-config']) !== undefined;
+  return createManifest({
+    kind: 'run',
+    command: repeatCommand([], { ...flags, seed }),
+    flags: keepFlags({ ...flags, seed: String(seed) }),
+    workingFolder: dependsOnFolder ? process.cwd() : undefined,
+    seed,
+    plannedTrials: cells.length * trials,
+    locks: await Promise.all(
+      locks.map(async ({ info: { name, version, description, expires }, options, sources }) => {
+        return { name, version, description, expires, options, source: await fingerprint(sources) };
+      }),
+    ),
+    experiments: await Promise.all(
+      experiments.map(async ({ name, description, hidesGap, simulates, file }) => {
+        return { name, description, hidesGap, simulates, source: file && (await fingerprint({ module: file })) };
+      }),
+    ),
+    cells: cells.map(({ experiment, lock, fs, procs, cold, timing: { hangMs: _, slackMs: __, ...times } }) => {
+      return { experiment: experiment.name, lock: lock.info.name, fs, procs, cold, ...times };
+    }),
+  });
+}
+
+/** Throws a UsageError for whatever is wrong. The locks' servers run, and the sites are reserved, until `use` ends. */
+export async function withRunPlan<T>(
+  flags: RunFlags,
+  catalogue: Catalogue,
+  { signal, notify }: Preparation,
+  use: (plan: RunPlan) => Promise<T>,
+): Promise<T> {
+  const grid = await resolveGrid(flags, catalogue);
+  const procs = Math.max(...grid.procs);
+  const sites = await planSites(flags, { procs, modules: grid.locks.map(({ module }) => module), notify, signal });
+  const setUps = new SetUps(signal);
+  try {
+    const timings = shareLease(grid.timings, sites);
+    for (const { pace } of sites) {
+      for (const lock of grid.locks) for (const wishes of timings) resolveTiming(wishes, lock, pace);
+    }
+    const locks = await setUps.ready(grid.locks, procs);
+    const filesystems = sites.map((site) => ({ site, cells: planCells({ ...grid, locks, timings }, site) }));
+    const manifest = await describeRun(
+      flags,
+      filesystems.flatMap(({ cells }) => cells),
+    );
+    return await use({ filesystems, manifest });
+  } finally {
+    await Promise.all([setUps.close(), ...sites.map((site) => site.discard())]);
+  }
+}

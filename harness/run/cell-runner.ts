@@ -1,0 +1,80 @@
+// The trials of one cell of the grid, one by one, on whichever copy of its site has room.
+import { loadavg } from 'node:os';
+import { eventsOf, type History, type RunnerReport } from '../history/events.ts';
+import type { Site } from '../hosts/host.ts';
+import { now } from '../support/clock.ts';
+import { round } from '../support/numbers.ts';
+import type { Variant } from './experiment.ts';
+import { expectTrialMs } from './forecast.ts';
+import { type Cell, planTrial, type Setting } from './plan.ts';
+import { runTrial, type Script } from './run-trial.ts';
+import { findOutOfReach } from './set-up.ts';
+import type { Rig } from './stage.ts';
+
+/** Each hang costs seconds, so a cell whose first trials all hang is not run to its end. */
+const HANGS_BEFORE_SKIPPING = 2;
+
+export class CellRunner {
+  readonly cell: Cell;
+  /** Why none of its trials can run, if so. */
+  unsupported: string | undefined;
+  /** How long its last trial took, or at first a guess. */
+  lastMs: number;
+
+  private variants: Variant[] | undefined;
+  private finished = 0;
+  private hung = 0;
+
+  constructor(cell: Cell) {
+    this.cell = cell;
+    this.lastMs = expectTrialMs(cell);
+  }
+
+  async checkSupport(site: Site): Promise<void> {
+    const { lock, experiment } = this.cell;
+    this.unsupported =
+      lock.unsupported ?? findOutOfReach(lock, site) ?? (await experiment.unsupported?.(this.settingOn(site)));
+  }
+
+  /** Finds the experiment's cases, the first time. That may take a trial, so call it while no other runs. */
+  async survey(site: Site, rig: Rig, warn: (message: string) => void): Promise<void> {
+    if (this.variants || this.unsupported) return;
+    const { experiment, lock, trials } = this.cell;
+    const setting = this.settingOn(site);
+    const survey = (script: Script): Promise<History> =>
+      runTrial(setting, rig, planTrial(this.cell, site, 0, ''), script);
+    const variants = (await experiment.variants?.(setting, survey)) ?? [];
+    const count = variants.length;
+    if (count > trials)
+      warn(`${experiment.name} has ${count} cases for ${lock.info.name}; --trials ${count} covers them all`);
+    this.variants = count > 0 ? variants : [{ name: '' }];
+  }
+
+  async run(trial: number, site: Site, rig: Rig): Promise<History> {
+    const { variants = [{ name: '' }] } = this;
+    const variant = variants[(trial - 1) % variants.length] as Variant;
+    const header = planTrial(this.cell, site, trial, variant.name);
+    header.startedAt = new Date().toISOString();
+    // Windows keeps no such figure, and Node gives 0 there.
+    header.load = process.platform === 'win32' ? undefined : round(loadavg()[0] ?? 0, 2);
+    const excuse = this.findExcuse(variants.length);
+    if (excuse) return { header, events: [{ t: 0, ...excuse }] };
+
+    const start = now();
+    const history = await runTrial(this.settingOn(site), rig, header, (one) => this.cell.experiment.run(one, variant));
+    this.lastMs = header.durationMs = round(now() - start, 1);
+    if (this.hung === this.finished++ && eventsOf(history, 'hung').length > 0) this.hung++;
+    return history;
+  }
+
+  private findExcuse(cases: number): RunnerReport | undefined {
+    const { unsupported, hung, finished } = this;
+    if (unsupported) return { type: 'unsupported', message: unsupported };
+    if (hung < Math.max(HANGS_BEFORE_SKIPPING, cases) || hung < finished) return undefined;
+    return { type: 'failed', message: `not run: the lock hung in each of the first ${hung} trials` };
+  }
+
+  private settingOn(site: Site): Setting {
+    return { ...this.cell, site };
+  }
+}

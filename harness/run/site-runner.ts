@@ -1,0 +1,112 @@
+// Runs trials on one open site: as many at once as it has room for, on pools of workers that stay warm in between.
+import type { History } from '../history/events.ts';
+import type { Site } from '../hosts/host.ts';
+import type { CellRunner } from './cell-runner.ts';
+import { type Cell, countLanes } from './plan.ts';
+import type { PoolShare } from './pool-sizes.ts';
+import { type OpenRig, openRig } from './rig.ts';
+
+/** A trial that is yet to run. */
+export interface Pending {
+  runner: CellRunner;
+  trial: number;
+  onHistory(history: History): void;
+}
+
+interface SharedPool extends PoolShare {
+  rig: OpenRig;
+  /** How many contenders its trials have now. */
+  inUse: number;
+  size: number;
+}
+
+/** Shares of a whole that add up to it may exceed it by rounding. */
+const WHOLE = 1 + 1e-9;
+
+export class SiteRunner {
+  readonly site: Site;
+  private readonly pools: SharedPool[];
+  private readonly signal: AbortSignal;
+
+  constructor(site: Site, shares: readonly PoolShare[], signal: AbortSignal) {
+    this.site = site;
+    this.signal = signal;
+    this.pools = shares.map((share) => ({ ...share, rig: openRig(site, signal), inUse: 0, size: 0 }));
+  }
+
+  /** Returns once the workers for these cells' trials are up and none is starting, so that the cores are free. */
+  async prepare(runners: readonly CellRunner[]): Promise<void> {
+    const cells = runners.filter(({ unsupported }) => !unsupported).map(({ cell }) => cell);
+    for (const pool of this.pools) {
+      const own = cells.filter((cell) => pool.cells.includes(cell));
+      if (!own[0]) continue;
+      pool.size = Math.max(pool.size, ...own.map((cell) => this.countWorkers(cell, pool)));
+      await pool.rig.pool.prepare(own[0].lock, pool.size);
+    }
+    await Promise.all(this.pools.map(({ rig }) => rig.pool.settle()));
+  }
+
+  survey(runner: CellRunner, warn: (message: string) => void): Promise<void> {
+    return runner.survey(this.site, this.poolOf(runner.cell).rig, warn);
+  }
+
+  /**
+   * Takes trials from the front of `queue`, as other sites may be doing, until it is empty or the signal aborts. Trials
+   * under way are waited for even after a failure, which goes to `onFailure` at once.
+   */
+  async drain(queue: Pending[], onFailure: (error: unknown) => void): Promise<void> {
+    let busy = 0;
+    let running = 0;
+    let wake = (): void => {};
+    const fits = ({ runner: { cell } }: Pending): boolean =>
+      this.poolOf(cell).inUse + cell.procs <= this.poolOf(cell).contenders;
+    const occupy = (cell: Cell, count: number): void => {
+      this.poolOf(cell).inUse += count * cell.procs;
+      busy += count / countLanes(cell);
+      running += count;
+    };
+    while (running > 0 || (queue.length > 0 && !this.signal.aborted)) {
+      const index = this.signal.aborted ? -1 : queue.findIndex(fits);
+      const next = queue[index];
+      if (!next || busy + 1 / countLanes(next.runner.cell) > WHOLE) {
+        await new Promise<void>((resolve) => (wake = resolve));
+        continue;
+      }
+      queue.splice(index, 1);
+      occupy(next.runner.cell, 1);
+      void this.run(next)
+        .catch(onFailure)
+        .finally(() => {
+          occupy(next.runner.cell, -1);
+          wake();
+        });
+    }
+  }
+
+  /** Makes room for another list of pools. */
+  async empty(): Promise<void> {
+    await Promise.all(this.pools.map(({ rig }) => rig.pool.empty()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.pools.map(({ rig }) => rig.close()));
+  }
+
+  private async run({ runner, trial, onHistory }: Pending): Promise<void> {
+    const history = await runner.run(trial, this.site, this.poolOf(runner.cell).rig);
+    if (this.site.failure) throw this.site.failure;
+    if (!this.signal.aborted) onHistory(history);
+  }
+
+  private poolOf(cell: Cell): SharedPool {
+    return this.pools.find(({ cells }) => cells.includes(cell)) as SharedPool;
+  }
+
+  /** Each overlapping trial has a spare for its victim. With several hosts, the victim's has one contender more. */
+  private countWorkers({ experiment, procs, cold }: Cell, { contenders }: PoolShare): number {
+    if (cold) return 0;
+    if (experiment.runsAlone) return procs;
+    const hosts = this.site.hosts.length;
+    return Math.floor(contenders / procs) * hosts * (Math.ceil(procs / hosts) + (hosts > 1 ? 2 : 1));
+  }
+}
