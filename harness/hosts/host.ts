@@ -85,6 +85,9 @@ export interface SiteFacts {
   simulated: string[];
 }
 
+/** For the `simulated` of a site that `takesTurns`. */
+export const TAKING_TURNS = 'on one core, contenders that start together give way to each other after each call';
+
 /** How fast a site is. Default times and deadlines follow from it. */
 export interface Pace {
   leaseMs: number;
@@ -96,6 +99,8 @@ export interface Pace {
   workers: number;
   /** How many workers are started at once. */
   cores: number;
+  /** Its workers share one core, where attempts would run one after another unless they give way to each other. */
+  takesTurns?: boolean;
   /** About how long one takes to start. Only for telling how long a run will take. */
   startMs: number;
 }

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import pMap from 'p-map';
 import { now } from '../support/clock.ts';
 import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
-import type { Host, Site } from './host.ts';
+import { type Host, type Site, TAKING_TURNS } from './host.ts';
 import { launchLocal } from './local-process.ts';
 import { availableBytes, describeMount, isFull, readIdentity, WORKER_BYTES } from './machine.ts';
 import { entrust } from './reaper.ts';
@@ -43,8 +43,13 @@ export function openLocalSite(dir: string = tmpdir()): Site {
   const finished: string[] = [];
   let sweptAt = now();
   return {
-    facts: { fs: 'local', ...describeMount(scratch), kernel: `${type()} ${release()}`, simulated: [] },
-    pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores, startMs: 40 },
+    facts: {
+      fs: 'local',
+      ...describeMount(scratch),
+      kernel: `${type()} ${release()}`,
+      simulated: cores === 1 ? [TAKING_TURNS] : [],
+    },
+    pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores, takesTurns: cores === 1, startMs: 40 },
     hosts: [localHost('local', scratch)],
     async makeDir(name: string): Promise<void> {
       try {

@@ -38,8 +38,9 @@ export class Trial extends Stage {
     const together = !this.setting.cold && contenders.length > 1;
     if (contenders.length > 1) this.record({ type: 'volley' });
     const instant = together ? barrier.instantFor(contenders.length) : undefined;
+    const givesWay = (together && this.setting.site.pace.takesTurns) || undefined;
     const answers = await this.ask(contenders, 'acquire', (contender) =>
-      contender.call('attempt', { at: instant && contender.host.clock.estimate(instant) }),
+      contender.call('attempt', { at: instant && contender.host.clock.estimate(instant), givesWay }),
     );
     if (together) barrier.learn(answers.filter((answer) => answer?.late).length / contenders.length);
     this.checkSpoiled();

@@ -14,6 +14,8 @@ type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> 
 /** The default export of a file in tasks/: a part of an experiment that must run inside the worker. */
 type Task = (session: Session, input: unknown) => unknown;
 
+const GIVE_WAY_MS = 0.5;
+
 const locks = new Map<string, Lock>();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 let baseline: number[] | undefined;
@@ -38,6 +40,11 @@ function joined(): Session {
 function sleepUntil(instant: number): void {
   const ms = instant - now();
   if (ms > 0) Atomics.wait(sleeper, 0, 0, ms);
+}
+
+/** Node has no sched_yield, but the shortest sleep does the same. */
+function giveWay(): void {
+  Atomics.wait(sleeper, 0, 0, GIVE_WAY_MS);
 }
 
 export const handlers: Handlers = {
@@ -68,12 +75,14 @@ export const handlers: Handlers = {
     }
   },
 
-  async attempt({ at, times = 1 }) {
+  async attempt({ at, times = 1, givesWay }) {
     const contender = joined();
     const late = at !== undefined && now() > at;
+    const removeTap = givesWay ? addTap({ after: giveWay }) : undefined;
     if (at !== undefined) sleepUntil(at);
     const since = now();
     for (let left = times; left > 0 && !contender.hold; left--) await contender.attempt();
+    removeTap?.();
     if (!contender.hold) queue({ type: 'refused', since, t: now() });
     return { late, clean: contender.isAtRest && !tainted && isAt(baseline ?? []) };
   },

@@ -40,9 +40,10 @@ export interface Commands {
   connect(args: object): void;
   /**
    * Tries `times` times, starting at the instant `at` of the worker's clock. `late`: the order came after that.
+   * `givesWay`: it lets other processes run after each call.
    * `clean`: it has nothing to release or stop, and may join another trial without leaving this one first.
    */
-  attempt(args: { at?: number; times?: number }): { late: boolean; clean: boolean };
+  attempt(args: { at?: number; times?: number; givesWay?: boolean }): { late: boolean; clean: boolean };
   /** Tries every `watchMs`, starting after `delayMs`. */
   watch(args: { delayMs: number }): void;
   /** Stops watching. Answers once no attempt is under way. */

@@ -1,7 +1,14 @@
+import { constants } from 'node:os';
+
+/** By number too, since Node has no name for some errnos: ESTALE comes as `Unknown system error -116`. */
+function hasCode({ code, errno }: NodeJS.ErrnoException, name: string): boolean {
+  return code === name || (errno !== undefined && -errno === constants.errno[name as keyof typeof constants.errno]);
+}
+
 /** For `catch`: swallows an error with one of `codes`, and throws any other. */
 export function ignoring(...codes: string[]): (error: unknown) => undefined {
   return (error: unknown): undefined => {
-    if (!codes.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    if (!codes.some((name) => hasCode(error as NodeJS.ErrnoException, name))) throw error;
   };
 }
 

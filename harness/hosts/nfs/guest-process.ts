@@ -21,7 +21,8 @@ export interface GuestCommand {
 }
 
 export interface GuestProcess {
-  ports: Socket[];
+  /** Nothing may be written to a port before it is `open`. */
+  ports: { socket: Socket; open: Promise<unknown> }[];
   /** Resolves to how it ended, once the console has been read to its end. */
   ended: Promise<string>;
   consoleTail(): string;
@@ -71,7 +72,7 @@ export function startGuestProcess({ name, program, args, cwd, env }: GuestComman
     return exitCode === undefined ? `${name} could not start (${code})` : `${name} exited with status ${exitCode}`;
   });
   return {
-    ports,
+    ports: ports.map((socket) => ({ socket, open: new Promise((resolve) => socket.once('data', resolve)) })),
     ended,
     consoleTail(): string {
       const lines = text.split('\n').map((line) => line.replace(/\p{Cc}/gu, ''));

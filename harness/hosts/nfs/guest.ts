@@ -1,5 +1,4 @@
 // A booted guest: an agent on each port that is asked for, and one account of how it broke, if it does.
-import type { Socket } from 'node:net';
 import { formatDuration } from '../../support/duration.ts';
 import { HarnessError, messageOf } from '../../support/errors.ts';
 import { compiled } from '../../support/package.ts';
@@ -14,10 +13,11 @@ import { guestScript } from './image.ts';
 /** Where agents and workers find the guest's busybox, the origin's disk and their client's mount. */
 export const PATHS = { tools: '/lockrace/tools', disk: '/lockrace/disk', mount: '/lockrace/nfs' };
 
-/** Hosts' pids lie this far apart. From one start they would coincide far more often than on real machines. */
-const PIDS_PER_HOST = 150_000;
+const SKIP_PIDS_FILE = 'harness/hosts/nfs/skip-pids-main.cjs';
 /** Histories are on the guest's own clock, so ticks only show that it lives, and keep estimates fresh. */
 const TICK_MS = 1000;
+/** User-Mode Linux stops listening to a serial port, for good, once its 4 KB buffer has been nearly full. */
+const WINDOW_BYTES = 3800;
 /** How long the guest gets to end by itself, so that its last words and its status are known. */
 const LAST_WORDS_MS = 1000;
 
@@ -25,14 +25,6 @@ const LAST_WORDS_MS = 1000;
 export function scriptCommand(name: string, ...args: (string | number)[]): string[] {
   const enter = [`${PATHS.tools}/nsenter`, '-m', '-t', '1', '/bin/env', '-i'];
   return [...enter, '/bin/sh', `/host${guestScript(name)}`, ...args.map(String)];
-}
-
-/** Workers get the runner's environment, as they do on a local disk. */
-function environmentScript(): string {
-  return Object.entries(childEnvironment())
-    .filter(([name]) => /^[a-z_]\w*$/i.test(name))
-    .map(([name, value]) => `export ${name}=${quoteCommand([value ?? ''])}\n`)
-    .join('');
 }
 
 export class Guest {
@@ -53,25 +45,34 @@ export class Guest {
     this.patienceMs = patienceMs;
   }
 
-  /** Port 0 must come first: its agent belongs to no client, and the guest ends with it. */
-  async startAgent(port: number): Promise<Agent> {
-    const socket = this.process.ports[port] as Socket;
-    const agent = ['sh', `/host${guestScript('agent')}`, String(port * PIDS_PER_HOST + 300)];
-    const start = quoteCommand(['unshare', '-m', '-p', '-f', ...agent, process.execPath, compiled(AGENT_FILE)]);
-    const prepare = [
-      `printf %s ${quoteCommand([environmentScript()])} >/environment`,
-      quoteCommand(['.', `/host${guestScript('prepare')}`]),
-    ];
+  /** Port 0 must come first: its agent belongs to no client, and the guest ends with it. Pids rise with `pidRank`. */
+  async startAgent(port: number, pidRank = 0): Promise<Agent> {
+    const { socket, open } = this.process.ports[port] as GuestProcess['ports'][number];
+    const agent = [process.execPath, compiled(SKIP_PIDS_FILE), compiled(AGENT_FILE), String(pidRank)];
+    const start = quoteCommand(['unshare', '-m', '-p', '-f', 'sh', `/host${guestScript('agent')}`, ...agent]);
+    const prepare = port === 0 ? [quoteCommand(['.', `/host${guestScript('prepare')}`])] : [];
+    // Node itself may need it. The rest of the environment is too long to send before the agent can give receipts.
+    const libraries = `export LD_LIBRARY_PATH=${quoteCommand([process.env.LD_LIBRARY_PATH ?? ''])}`;
     // The port's shell reads one line, and a path or a variable may hold a line break.
-    const script = Buffer.from([...(port === 0 ? prepare : []), 'ulimit -n 65536', start].join('\n'));
+    const script = Buffer.from([...prepare, libraries, 'ulimit -n 65536', start].join('\n'));
 
-    const link = new Link({ name: 'it', input: socket, output: socket, tickMs: TICK_MS, silenceMs: this.patienceMs });
-    socket.once('data', () => link.loss ?? socket.write(`eval "$(echo ${script.toString('base64')} | base64 -d)"\n`));
+    const link = new Link({
+      name: 'it',
+      input: socket,
+      output: socket,
+      tickMs: TICK_MS,
+      silenceMs: this.patienceMs,
+      windowBytes: WINDOW_BYTES,
+    });
+    void open.then(() => link.loss ?? socket.write(`eval "$(echo ${script.toString('base64')} | base64 -d)"\n`));
     this.links.push(link);
     void link.ended.then((loss) => this.explain(loss));
     if (!(await settlesWithin(link.ready, this.patienceMs)))
       link.drop(`no word for ${formatDuration(this.patienceMs)}`);
-    return new Agent(link, await link.ready, this.patienceMs);
+    const started = new Agent(link, await link.ready, this.patienceMs);
+    // Workers get the runner's, as they do on a local disk.
+    await started.setEnvironment(childEnvironment());
+    return started;
   }
 
   /** Waits for the work that makes the guest ready for trials. */

@@ -25,12 +25,13 @@ const PROCS_PER_STEP = 8;
 function choosePace({ name, startMs }: Accelerator, procs: number, cacheMs: number): Pace {
   const steps = Math.ceil(procs / PROCS_PER_STEP);
   return {
-    leaseMs: name === 'tcg' ? 1500 * steps : 750 * Math.max(2, steps),
+    leaseMs: name === 'tcg' ? 1500 * steps : Math.max(1500, 600 * steps),
     slackMs: cacheMs + 1000,
     // A first attempt may load a native library, which takes each worker over a second under emulation.
     hangMs: 30_000 + 3000 * procs,
     workers: Math.max(procs, Math.min(4 * procs, 90)),
     cores: 1,
+    takesTurns: true,
     startMs,
   };
 }

@@ -2,7 +2,7 @@
 import { formatDuration } from '../../support/duration.ts';
 import { messageOf, UsageError } from '../../support/errors.ts';
 import { settlesWithin } from '../../support/waiting.ts';
-import type { Pace, Site, SiteFacts, SpareHost } from '../host.ts';
+import { type Pace, type Site, type SiteFacts, type SpareHost, TAKING_TURNS } from '../host.ts';
 import type { Agent } from '../remote/agent.ts';
 import { type Choice, startGuest } from './accelerator.ts';
 import { Client, type Mount } from './client.ts';
@@ -38,6 +38,7 @@ function describe({ fs, nfs, choice }: GuestSetup, kernel: string, { mounted }: 
     simulated: [
       `${nfs ? 'servers and clients' : 'hosts'} are namespaces of one guest: they share a kernel, a clock and a core`,
       `the guest runs ${choice.accelerator.manner}`,
+      TAKING_TURNS,
       nfs
         ? "the origin's ext4 disk is in memory, exports are async, and the servers grant no delegations"
         : "the guest's ext4 disk is in memory",
@@ -72,7 +73,9 @@ async function assemble(guest: Guest, setup: GuestSetup): Promise<Omit<Site, 'cl
   const control: Agent = await guest.startAgent(0);
   await control.check(scriptCommand('servers', fs, mount.version));
   const startClient = async (number: number): Promise<Client> => {
-    const agent = await guest.guard(guest.startAgent(number));
+    // The first host and the spares have the victims. They use pids fastest, so they start above the others.
+    const pidRank = number > setup.hosts ? number - 1 : setup.hosts - number;
+    const agent = await guest.guard(guest.startAgent(number, pidRank));
     const client = new Client(guest, agent, number, mount, control.link.clock);
     await client.powerOn();
     return client;

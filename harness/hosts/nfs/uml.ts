@@ -31,8 +31,12 @@ export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOpt
     ...Array.from({ length: ports }, (_, n) => `ssl${n}=fd:${FIRST_PORT_FD + n}`),
     // A folder in which nothing can be made: it then leaves no pid file, and opens no socket through which to command it.
     'uml_dir=/proc',
-    // Skips timing a delay loop that nothing here uses.
-    'lpj=10000000',
+    // These skip a second of benchmarks, and drivers that nothing here uses, with their helper processes.
+    ...[
+      'lpj=10000000',
+      'pty.legacy_count=0',
+      'initcall_blacklist=raid6_select_algo,init_btrfs_fs,init_jfs_fs,ubd_init,ubd_driver_init,rng_init',
+    ],
     ...KERNEL_ARGS,
     ...kernelArgs,
   ];

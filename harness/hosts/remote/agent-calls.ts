@@ -13,7 +13,7 @@ const SPARE_THREADS = 2;
 const OUTPUT_TAIL = 2 ** 20;
 
 // With extra CA certificates Node takes three times as long to start.
-const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+let { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
 
 /** By the id of the call that started them, until they are reaped. */
 const groups = new Map<number, number>();
@@ -24,6 +24,10 @@ function start(id: number, [program = '', ...args]: string[], stdio: StdioOption
   const child = spawn(program, args, { stdio, env, detached: true });
   if (child.pid !== undefined) groups.set(id, child.pid);
   return child.once('exit', () => groups.delete(id));
+}
+
+export function setEnvironment(variables: NodeJS.ProcessEnv): void {
+  env = variables;
 }
 
 export function signalCall(id: number, signal: NodeJS.Signals): void {

@@ -8,7 +8,17 @@ import { causeOf, codeOf } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import { availableBytes, readIdentity } from '../machine.ts';
-import { killAll, launch, makeDir, run, signalCall, survey, workers, writeWithParents } from './agent-calls.ts';
+import {
+  killAll,
+  launch,
+  makeDir,
+  run,
+  setEnvironment,
+  signalCall,
+  survey,
+  workers,
+  writeWithParents,
+} from './agent-calls.ts';
 import {
   type AgentFacts,
   type Answer,
@@ -17,6 +27,7 @@ import {
   type CallResult,
   GREETING,
   type Order,
+  RECEIPT_BYTES,
 } from './wire.ts';
 
 type Handlers = {
@@ -29,6 +40,7 @@ const REMOVAL_MS = 30_000;
 const lastCommands: string[][][] = [];
 let unsent = '';
 let flushIsDue = false;
+let bytesRead = 0;
 let silentSeconds = 0;
 let ending = false;
 
@@ -66,6 +78,7 @@ const handlers: Handlers = {
   launch: ({ command }, id) => launch(id, command, (line) => answer(['line', id, line])),
   readClock: now,
   run: ({ command }, id) => run(id, command),
+  setEnvironment: ({ variables }) => setEnvironment(variables),
   makeDir: ({ path }, id) => makeDir(id, path),
   writeFile: ({ path, base64 }) => writeWithParents(path, base64),
   makeTemp() {
@@ -98,6 +111,13 @@ function obey(order: Order): void {
   else void end();
 }
 
+function acknowledge(chunk: string | Buffer): void {
+  bytesRead += Buffer.byteLength(chunk);
+  if (bytesRead < RECEIPT_BYTES) return;
+  answer(['receipt', bytesRead]);
+  bytesRead = 0;
+}
+
 const facts: AgentFacts = {
   node: process.execPath,
   identity: readIdentity(),
@@ -112,5 +132,5 @@ process.on('uncaughtException', (error) => {
   void end();
 });
 for (const stream of [process.stdin, process.stdout, process.stderr]) stream.on('error', end);
-readLines(process.stdin.on('end', end), (line) => ending || obey(JSON.parse(line)));
+readLines(process.stdin.on('end', end).on('data', acknowledge), (line) => ending || obey(JSON.parse(line)));
 process.stdout.write(`\n${GREETING}${JSON.stringify(facts)}\n`);

@@ -47,6 +47,10 @@ export class Agent {
     throw new CallFailed(oneLine(stderr) || `${command[0]} ended with ${signal ?? `status ${code}`}`);
   }
 
+  async setEnvironment(variables: NodeJS.ProcessEnv): Promise<void> {
+    await this.ask('setEnvironment', { variables }, 'answering');
+  }
+
   async makeDir(path: string, wrapper?: string[]): Promise<void> {
     if (wrapper) await this.check([...wrapper, 'mkdir', '--', path]);
     else await this.ask('makeDir', { path }, `making ${path}`);

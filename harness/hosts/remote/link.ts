@@ -6,6 +6,7 @@ import { HarnessError, oneLine } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
 import { defer } from '../../support/waiting.ts';
 import { CausalClock } from './causal-clock.ts';
+import { Window } from './window.ts';
 import {
   type AgentFacts,
   type Answer,
@@ -25,6 +26,8 @@ export interface LinkOptions {
   tickMs: number;
   /** Contact counts as lost when the agent has said nothing for this long. */
   silenceMs: number;
+  /** For a stream that cannot take more than this many unread bytes. At least twice `RECEIPT_BYTES`. */
+  windowBytes?: number;
 }
 
 export class ContactLost extends HarnessError {}
@@ -55,6 +58,7 @@ export class Link {
   loss: ContactLost | undefined;
 
   private readonly options: LinkOptions;
+  private readonly window: Window;
   private readonly calls = new Map<number, OpenCall>();
   private readonly ending = defer<ContactLost>();
   private readonly greeted = defer<AgentFacts>();
@@ -70,6 +74,7 @@ export class Link {
     const { name, input, output } = options;
     this.name = name;
     this.options = options;
+    this.window = new Window(output, options.windowBytes ?? Number.POSITIVE_INFINITY);
     this.ended = this.ending.promise;
     this.ready = Promise.race([this.greeted.promise, this.ended.then((loss) => Promise.reject(loss))]);
     this.ready.catch(() => {});
@@ -114,8 +119,7 @@ export class Link {
   }
 
   private tick(urgent: boolean): void {
-    if (!this.loss)
-      this.options.output.write(`${JSON.stringify(['tick', now(), urgent] satisfies Order)}\n${this.unsent}`);
+    if (!this.loss) this.window.write(`${JSON.stringify(['tick', now(), urgent] satisfies Order)}\n${this.unsent}`);
     this.unsent = '';
   }
 
@@ -153,6 +157,10 @@ export class Link {
       this.clock.learn(message[1], message[2], now());
       if (++this.tocks < FIRST_ROUND_TRIPS) this.tick(true);
       else if (this.tocks === FIRST_ROUND_TRIPS) this.greeted.resolve(this.facts as AgentFacts);
+      return;
+    }
+    if (message[0] === 'receipt') {
+      this.window.widen(message[1]);
       return;
     }
     const call = this.calls.get(message[1]);

@@ -5,6 +5,9 @@ import type { Exit } from '../host.ts';
 /** Starts the agent's first line, so that whatever a console or a login script printed earlier can be skipped. */
 export const GREETING = 'lockrace-agent-1 ';
 
+/** The agent sends a receipt whenever it has read this much more. */
+export const RECEIPT_BYTES = 1500;
+
 /** Follows the greeting. */
 export interface AgentFacts {
   /** The path of the Node that runs the agent. */
@@ -37,6 +40,8 @@ export interface Calls {
   /** Read at once, so before the next order is obeyed. */
   readClock(args: object): number;
   run(args: { command: string[] }): CommandResult;
+  /** For all that it starts from now on, in place of its own. */
+  setEnvironment(args: { variables: NodeJS.ProcessEnv }): void;
   makeDir(args: { path: string }): void;
   writeFile(args: { path: string; base64: string }): void;
   /** Makes a private folder in the temp folder, which is removed when the stream ends. Answers with its path. */
@@ -63,6 +68,7 @@ export type Order =
 /** `reading` is on the agent's clock, and was taken after the tick arrived and before any later order was obeyed. */
 export type Answer =
   | [type: 'tock', sentAt: number, reading: number]
+  | [type: 'receipt', bytes: number]
   | [type: 'line', id: number, line: string]
   | [type: 'done', id: number, value: unknown]
   | [type: 'failed', id: number, message: string, code?: string | null];

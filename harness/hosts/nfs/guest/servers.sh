@@ -16,7 +16,7 @@ serve() {
   # Until this daemon listens, the server cannot know that no client has state to reclaim, and waits 90 s for one.
   # That holds up version 3 locks too.
   nfsdcld -F &
-  until grep -qs 'ep_poll\|epoll' "/proc/$!/wchan"; do
+  until grep -qs '^inotify wd' "/proc/$!/fdinfo/"* && grep -q '^State:.S' "/proc/$!/status"; do
     kill -0 $!
     sleep 0.02
   done
