@@ -1,14 +1,8 @@
 // Start-up is most of a short run, and most of start-up is loading files. So what starts often is made one file.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-
-/** Their bundles shadow them in a checkout, and are left out of the npm package. */
-const SLOW_PACKAGES = ['execa', 'yargs', 'jstat', 'cli-table3', 'cli-progress'];
-
-/** @type {import('esbuild').BuildOptions} */
-const COMMON = { bundle: true, platform: 'node', target: 'node20', logLevel: 'error' };
 
 /** Compiles every function now, not on first call. It changes V8's flags, so it gets a process of its own. */
 const SAVE_BYTECODE = `const [fs, v8, vm] = ['fs', 'v8', 'vm'].map(require), file = process.argv[1];
@@ -30,18 +24,20 @@ function precompile(file) {
 }
 
 /**
- * @param {string} root
  * @param {string} dist What the compiler wrote. The bundles are added to it.
  * @returns {void}
  */
-export function bundle(root, dist) {
+export function bundle(dist) {
   // The locks, the worker, and each helper process's `*-main`.
   // CommonJS, which spares a process the start of Node's ES module loader.
   const entries = readdirSync(dist, { recursive: true, encoding: 'utf8' }).filter((file) =>
     /^(locks.[\w-]+|harness.worker.main|harness.+-main)\.js$/.test(file),
   );
   buildSync({
-    ...COMMON,
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    logLevel: 'error',
     entryPoints: entries.map((entry) => join(dist, entry)),
     format: 'cjs',
     // Traces name the source line of each call.
@@ -53,22 +49,4 @@ export function bundle(root, dist) {
     outExtension: { '.js': '.cjs' },
   });
   precompile(join(dist, 'harness/worker/main.cjs'));
-
-  for (const name of SLOW_PACKAGES) {
-    const folder = join(dist, 'node_modules', name);
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, 'package.json'), JSON.stringify({ type: 'module', exports: './index.js' }));
-    buildSync({
-      ...COMMON,
-      absWorkingDir: root,
-      entryPoints: [name],
-      format: 'esm',
-      // Makes yargs share cli-table3's copy: its own spends 60 ms on Unicode tables as it loads.
-      alias: { 'string-width': 'string-width' },
-      banner: {
-        js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-      },
-      outfile: join(folder, 'index.js'),
-    });
-  }
 }

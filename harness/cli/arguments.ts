@@ -1,5 +1,5 @@
 // Reads a command's arguments. Values stay text: each job checks its own, and names the flag when one is wrong.
-import yargs, { type Argv } from 'yargs';
+import parse from 'yargs-parser';
 import type { FlagSpecs, FlagValues } from '../jobs/flags.ts';
 import { UsageError } from '../support/errors.ts';
 import { nearest } from '../support/names.ts';
@@ -10,25 +10,26 @@ export interface Arguments {
   operands: string[];
 }
 
-function createParser(args: readonly string[], { flags }: Command): Argv {
-  return yargs([...args])
-    .parserConfiguration({
-      'camel-case-expansion': false,
-      'dot-notation': false,
-      'parse-numbers': false,
-      'parse-positional-numbers': false,
-      'boolean-negation': false,
-    })
+const PARSING = {
+  'camel-case-expansion': false,
+  'dot-notation': false,
+  'parse-numbers': false,
+  'parse-positional-numbers': false,
+  'boolean-negation': false,
+};
+
+/** Only help needs the whole of yargs, which takes ten times as long to load as its parser. */
+export async function formatHelp(name: string, command: Command): Promise<string> {
+  const { default: yargs } = await import('yargs');
+  const usage = ['lockrace', name, command.operands?.usage, '[flags]'].filter(Boolean).join(' ');
+  const width = Math.min(process.stdout.columns || 120, 120);
+  const described = yargs([])
+    .parserConfiguration(PARSING)
     .locale('en')
     .help(false)
     .version(false)
-    .options(flags);
-}
-
-export function formatHelp(name: string, command: Command): Promise<string> {
-  const usage = ['lockrace', name, command.operands?.usage, '[flags]'].filter(Boolean).join(' ');
-  const width = Math.min(process.stdout.columns || 120, 120);
-  return createParser([], command).usage(`${usage}\n\n${command.description}`).wrap(width).getHelp();
+    .options(command.flags);
+  return described.usage(`${usage}\n\n${command.description}`).wrap(width).getHelp();
 }
 
 function checkOperands(name: string, { operands: wanted }: Command, operands: readonly string[]): void {
@@ -41,7 +42,10 @@ function checkOperands(name: string, { operands: wanted }: Command, operands: re
 }
 
 export function parseArguments(name: string, command: Command, args: readonly string[]): Arguments {
-  const { _: positionals, $0: _, ...given } = createParser(args, command).parseSync();
+  const named = (type: string): string[] =>
+    Object.keys(command.flags).filter((flag) => command.flags[flag]?.type === type);
+  const options = { string: named('string'), boolean: named('boolean'), configuration: PARSING };
+  const { _: positionals, ...given } = parse([...args], options);
   const flags: Record<string, unknown> = {};
   for (const [flag, value] of Object.entries(given)) {
     const spec = Object.hasOwn(command.flags, flag) ? command.flags[flag] : undefined;

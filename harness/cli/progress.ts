@@ -1,5 +1,6 @@
 // Progress goes to standard error: a bar on a terminal, and otherwise a line now and then.
-import cliProgress, { type SingleBar } from 'cli-progress';
+import { createRequire } from 'node:module';
+import type { SingleBar } from 'cli-progress';
 import type { Forecast, RunListener } from '../jobs/run-job.ts';
 import type { Filesystem } from '../run/rounds.ts';
 import { now } from '../support/clock.ts';
@@ -81,6 +82,8 @@ export class Progress implements RunListener {
 
   private draw(): void {
     if (!this.bar) {
+      // Loaded only on a terminal.
+      const cliProgress: typeof import('cli-progress') = createRequire(import.meta.url)('cli-progress');
       const format = '{bar} {value}/{total} {status}';
       this.bar = new cliProgress.SingleBar({
         format,

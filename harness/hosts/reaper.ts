@@ -1,5 +1,5 @@
+import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { execa } from 'execa';
 import { compiled } from '../support/package.ts';
 
 export { signalGroup } from './worker-pipes.ts';
@@ -12,17 +12,16 @@ export function childEnvironment(): NodeJS.ProcessEnv {
 
 let pipe: Socket | undefined;
 
-function startReaper(): Socket {
-  const reaper = execa(process.execPath, [compiled('harness/hosts/reaper-main.cjs')], {
+/** If it cannot start, no worker can either, and that is reported. */
+function startReaper(): Socket | undefined {
+  const reaper = spawn(process.execPath, [compiled('harness/hosts/reaper-main.cjs')], {
     stdio: ['pipe', 'ignore', 'ignore'],
     env: childEnvironment(),
-    extendEnv: false,
     detached: true,
-    cleanup: false,
-    reject: false,
+    windowsHide: true,
   });
-  reaper.unref();
-  return (reaper.stdin as Socket).on('error', () => {}).unref();
+  reaper.on('error', () => {}).unref();
+  return reaper.pid === undefined ? undefined : (reaper.stdin as Socket).on('error', () => {}).unref();
 }
 
 /**

@@ -108,7 +108,7 @@ export class RunFolder {
     const path = join(this.path, name);
     this.saving(() => {
       try {
-        makeFolder(dirname(path), true);
+        if (!existsSync(dirname(path))) makeFolder(dirname(path), true);
         writeFileSync(`${path}.tmp`, content);
         renameSync(`${path}.tmp`, path);
       } catch (error) {

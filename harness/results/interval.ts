@@ -1,9 +1,13 @@
-import jStat from 'jstat';
+import { createRequire } from 'node:module';
+
+const require = createRequire(import.meta.url);
 
 /** The exact (Clopper-Pearson) 95% interval for `count` out of `total`. */
 export function exactInterval(count: number, total: number): [low: number, high: number] {
   const extreme = 0.025 ** (1 / total);
   if (count === 0) return [0, 1 - extreme];
   if (count === total) return [extreme, 1];
+  // `import` would scan all of it for exports first, at the start of every run.
+  const jStat: typeof import('jstat').default = require('jstat');
   return [jStat.beta.inv(0.025, count, total - count + 1), jStat.beta.inv(0.975, count + 1, total - count)];
 }

@@ -196,6 +196,7 @@ export class Stage {
       watchMs: watchMs ?? timing.watchMs,
       host: identity ?? host.identity,
       options: { ...lock.options, ...lock.service?.options, ...options },
+      trusted: lock.sharesWorkers,
     });
   }
 }

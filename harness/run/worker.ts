@@ -1,7 +1,16 @@
 // The runner's handle on one worker process: requests and their replies, and a listener for everything else.
 import type { Exit, Host, WorkerProcess } from '../hosts/host.ts';
 import { settlesWithin } from '../support/waiting.ts';
-import type { ArgsOf, CommandName, Message, Note, Reply, Report, ResultOf } from '../worker/protocol.ts';
+import {
+  type ArgsOf,
+  type CommandName,
+  encodeRequest,
+  type Message,
+  type Note,
+  type Reply,
+  type Report,
+  type ResultOf,
+} from '../worker/protocol.ts';
 
 export interface WorkerListener {
   onMessage(message: Report | Note): void;
@@ -48,7 +57,7 @@ export class Worker {
     if (this.exit) return Promise.resolve(undefined);
     const id = this.nextId++;
     this.clean = false;
-    this.process.send(JSON.stringify({ id, command, args }));
+    this.process.send(encodeRequest({ id, command, args }));
     return new Promise((resolve, reject) => {
       this.waiting.set(id, (reply) => {
         if (reply?.failure === undefined) resolve(reply?.value as ResultOf<Name> | undefined);
@@ -61,7 +70,7 @@ export class Worker {
   tell<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
     this.clean = false;
     this.nextId++;
-    this.process.send(JSON.stringify({ command, args }));
+    this.process.send(encodeRequest({ command, args }));
   }
 
   async kill(): Promise<void> {

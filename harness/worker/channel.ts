@@ -30,9 +30,12 @@ export function queue(message: Message): void {
 /** Returns once the message is in the kernel's hands. */
 export function send(message: Message): void {
   queue(message);
-  const bytes = Buffer.from(queued);
+  const text = queued;
   queued = '';
-  for (let done = 0; done < bytes.length; ) done += retrying(() => writeSync(REPORT_FD, bytes, done));
+  const written = retrying(() => writeSync(REPORT_FD, text));
+  if (written === Buffer.byteLength(text)) return;
+  const bytes = Buffer.from(text);
+  for (let done = written; done < bytes.length; ) done += retrying(() => writeSync(REPORT_FD, bytes, done));
 }
 
 /** Blocks the whole worker until the runner sends a line through the gate, and returns that line. */

@@ -15,12 +15,16 @@ type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> 
 type Task = (session: Session, input: unknown) => unknown;
 
 const GIVE_WAY_MS = 0.5;
+const TRIALS_PER_AUDIT = 32;
 
 const locks = new Map<string, Lock>();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 let baseline: number[] | undefined;
 let session: Session | undefined;
 let tainted = false;
+/** Whether this trial ends with a count of what it left behind. That is a tenth of a race's work. */
+let audits = true;
+let joins = 0;
 
 export function currentSession(): Session | undefined {
   return session;
@@ -34,6 +38,10 @@ export function taint(): void {
 function joined(): Session {
   if (!session) throw new Error('the worker is in no trial');
   return session;
+}
+
+function needsAudit({ failed }: Session): boolean {
+  return audits || failed;
 }
 
 /** Asleep, not spinning: on few cores, spinners keep each other from the start. */
@@ -61,6 +69,7 @@ export const handlers: Handlers = {
     // Node opens standard error on first use, as loading a client is, and it would then count as a leftover.
     if (lock.connect) void process.stderr;
     baseline ??= takeStock();
+    audits = !seat.trusted || !lock.tryAcquire || ++joins % TRIALS_PER_AUDIT === 0;
     setWallClockOffset(0);
     setScope(seat.dir);
     session = new Session(lock, seat);
@@ -84,7 +93,7 @@ export const handlers: Handlers = {
     for (let left = times; left > 0 && !contender.hold; left--) await contender.attempt();
     removeTap?.();
     if (!contender.hold) queue({ type: 'refused', since, t: now() });
-    return { late, clean: contender.isAtRest && !tainted && isAt(baseline ?? []) };
+    return { late, clean: contender.isAtRest && !tainted && (!needsAudit(contender) || isAt(baseline ?? [])) };
   },
 
   watch: ({ delayMs }) => joined().watch(delayMs),
@@ -96,15 +105,18 @@ export const handlers: Handlers = {
 
   async task({ name, input }) {
     const contender = joined();
+    audits = true;
     // The bundler takes in every file that this can name. It would not see through the compiled form of `import()`.
     const task: Task = require(`./tasks/${name}.js`).default;
     return task(contender, input);
   },
 
   async leave() {
-    const finished = await joined().leave();
+    const contender = joined();
+    contender.answersLeave = true;
+    const finished = await contender.leave();
     setScope(undefined);
-    const clean = finished && !tainted && (await isBackTo(baseline ?? []));
+    const clean = finished && !tainted && (!needsAudit(contender) || (await isBackTo(baseline ?? [])));
     if (clean) session = undefined;
     return { clean };
   },

@@ -1,6 +1,5 @@
 // A worker process. It loads only Node built-ins and the lock under test.
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import { StringDecoder } from 'node:string_decoder';
 import { messageOf } from '../support/errors.ts';
 import { splitLines } from '../support/lines.ts';
 import { send } from './channel.ts';
@@ -45,7 +44,7 @@ process.on('uncaughtException', onUncaught).on('SIGTERM', onTerminate);
 // `onread` goes round Node's streams, which would cost more than the lock does.
 const buffer = Buffer.allocUnsafe(64 * 1024);
 const feed = splitLines((line) => void obey(parse(line)));
-const decoder = new StringDecoder();
-const onread = { buffer, callback: (count: number): void => feed(decoder.write(buffer.subarray(0, count))) };
+// Commands are ASCII, so a read cannot end inside a character.
+const onread = { buffer, callback: (count: number): void => feed(buffer.toString('latin1', 0, count)) };
 const commands = new Socket({ fd: COMMAND_FD, readable: true, writable: false, onread } as SocketConstructorOpts);
 commands.on('error', () => {}).on('close', () => process.kill(process.pid, 'SIGKILL'));

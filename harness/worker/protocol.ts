@@ -31,6 +31,8 @@ export interface Seat {
   watchMs: number;
   host: HostIdentity;
   options: Record<string, string>;
+  /** One of our own, which our tests show to leave a process as they found it. It need not be checked every time. */
+  trusted?: boolean;
 }
 
 export interface Commands {
@@ -70,6 +72,12 @@ export interface Request {
   id?: number;
   command: CommandName;
   args: unknown;
+}
+
+/** As ASCII, which a worker reads without a decoder. */
+export function encodeRequest(request: Request): string {
+  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(request).replace(/[\u0080-\uffff]/g, escapeUnit);
 }
 
 export interface Reply {

@@ -3,7 +3,7 @@ import type { Context, Hold, Lock } from '../../locks/support/contract.ts';
 import type { Phase, WorkerReport } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { codeOf } from '../support/errors.ts';
-import { send } from './channel.ts';
+import { queue, send } from './channel.ts';
 import { createContext } from './context.ts';
 import { describeError } from './describe.ts';
 import { addTap } from './intercept/steps.ts';
@@ -23,6 +23,8 @@ export class Session {
   injecting = false;
   /** The lock has thrown. */
   failed = false;
+  /** It is leaving at the runner's order, and not on a signal. */
+  answersLeave = false;
   /** False leaves every renewal to a task. */
   renewsOnTimer = true;
 
@@ -53,7 +55,8 @@ export class Session {
 
   report(report: WorkerReport, t: number = now()): void {
     this.lastReading = t;
-    send({ ...report, t });
+    // A report that the answer to `leave` will follow at once need not wake the runner by itself.
+    (this.answersLeave && report.type === 'released' ? queue : send)({ ...report, t });
   }
 
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
