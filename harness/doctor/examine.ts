@@ -62,7 +62,7 @@ async function runChecks(
     notify(`Waiting for stale views to end, which may take ${formatDuration(site.pace.slackMs)}`);
   }
   const staleness = site.hosts.length > 1 ? await measureStaleness(first, second, site.pace.slackMs) : [];
-  const barrier = new Barrier();
+  const barrier = new Barrier(site.pace.startMs);
   const races = await pMap(RACES, (race) => runRace(race, probers, barrier), { concurrency: 1 });
   const control = await runRace(CONTROL, probers, barrier);
   const unusableLocks: UnusableLockFinding[] = [];

@@ -36,11 +36,11 @@ export async function runRace(
       ? await Promise.all(probers.map((one, index) => one.probe({ call: prepare, path: source(index) })))
       : [];
     for (const { error } of prepared) if (error) errors.add(error);
-    const instant = barrier.instantFor(probers.length);
+    const { instant, learn } = barrier.schedule(probers.length);
     const results = await Promise.all(
       probers.map((one, index) => one.probe({ call, path, from: source(index), at: one.host.clock.estimate(instant) })),
     );
-    barrier.learn(results.filter(({ late }) => late).length / probers.length);
+    learn(results.map(({ earlyMs }) => earlyMs));
     for (const { error } of results) if (error && !REFUSALS.includes(error)) errors.add(error);
     const winners = results.filter(({ error }) => !error).length;
     if (winners === 1) finding.oneWinner++;

@@ -101,7 +101,7 @@ export interface Pace {
   cores: number;
   /** Its workers share one core, where attempts would run one after another unless they give way to each other. */
   takesTurns?: boolean;
-  /** About how long one takes to start. Only for telling how long a run will take. */
+  /** About how long one takes to start. Only for first guesses: no deadline depends on it. */
   startMs: number;
 }
 

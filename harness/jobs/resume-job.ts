@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { listConditions, requireAlike, requirePoolable } from '../results/conditions.ts';
 import type { Manifest } from '../results/manifest.ts';
 import { readManifest } from '../results/read-folder.ts';
-import { TrialStore } from '../results/trial-store.ts';
+import { reopenStore } from '../results/reopen.ts';
+import type { TrialStore } from '../results/trial-store.ts';
 import { UsageError } from '../support/errors.ts';
 import { BUDGET_FLAG, type Budget, startBudget } from './budget.ts';
 import type { Catalogue } from './catalogue.ts';
@@ -111,7 +112,7 @@ export async function resumeJob(
     requirePoolable(dir, manifest, `cannot resume ${dir}`);
     if (manifest.mergedRuns)
       throw new UsageError(`cannot resume ${dir}, which was merged: resume one of its runs, and merge again`);
-    store = TrialStore.reopen(dir);
+    store = reopenStore(dir);
     return { ...(await resume(dir, store, flags, catalogue, listener, budget)), folder: dir };
   } finally {
     store?.close();

@@ -2,13 +2,10 @@
 import type { History, TrialHeader } from '../history/events.ts';
 import { formatHistory } from '../history/file.ts';
 import { judge } from '../judge/judge.ts';
-import { UsageError } from '../support/errors.ts';
 import { reviseOverlapWarnings } from './contention.ts';
 import { formatCsv } from './csv.ts';
-import { RunFolder } from './folder.ts';
-import { numberOfHistory } from './histories.ts';
+import type { RunFolder } from './folder.ts';
 import type { Manifest } from './manifest.ts';
-import { readManifest, readTrials } from './read-folder.ts';
 import { SUMMARY_COLUMNS, toSummaryRow } from './summary-row.ts';
 import { CELL_KEY, Tallies, VARIANT_KEY } from './tally.ts';
 import { TRADEOFF_COLUMNS, Tradeoff } from './tradeoff.ts';
@@ -34,34 +31,17 @@ export class TrialStore {
   private readonly tradeoff = new Tradeoff();
   private summaryTimer: NodeJS.Timeout | undefined;
 
-  /** A new folder is written to from the start. `log` is for `reopen`. */
+  /** A new folder is written to from the start. `log` is for `reopenStore`. */
   constructor(folder: RunFolder, log?: TrialLog) {
     this.folder = folder;
     this.log = log ?? new TrialLog(folder.path);
     if (!log) this.startWriting();
   }
 
-  /** Becomes the folder's one writer, and takes stock of its trials. Nothing changes in it until `startWriting`. */
-  static reopen(dir: string): TrialStore {
-    const log = new TrialLog(dir);
-    try {
-      if (!log.isExclusive) {
-        throw new UsageError(`cannot lock ${log.path} against a second writer: copy the folder to a local disk`);
-      }
-      const store = new TrialStore(RunFolder.reopen(dir, readManifest(dir)), log);
-      for (const { row } of readTrials(dir, store.folder.manifest)) {
-        if (numberOfHistory(row.history) !== store.count + 1 || row.trial !== store.countIn(row) + 1) {
-          throw new UsageError(`${dir} has lost a history or gained one, at ${row.history}`);
-        }
-        log.expect(row);
-        store.tally(row);
-      }
-      log.findMissing();
-      return store;
-    } catch (error) {
-      log.close();
-      throw error;
-    }
+  /** Takes in a trial that a reopened folder already holds. */
+  restore(row: TrialRow): void {
+    this.log.expect(row);
+    this.tally(row);
   }
 
   /** Whether a reopened folder's trials.csv has a row for every history. */

@@ -2,21 +2,32 @@ import { now } from '../support/clock.ts';
 
 const MIN_LEAD_MS = 0.02;
 const MAX_LEAD_MS = 50;
+/** The share of workers that may be late. On few cores the last could not have started at the instant anyway. */
+const MAY_BE_LATE = 0.1;
+const MARGIN = 1.1;
 
-/** Picks the instant of a volley: late enough that every worker is asleep waiting for it, and no later. */
+/** Picks the instant of a volley: late enough that the workers are asleep waiting for it, and no later. */
 export class Barrier {
-  private leadPerWorkerMs = 0.3;
-  /** The first guess is generous, so it is cut quickly until some worker is late. */
-  private shrink = 0.8;
+  /** A small crowd's delay varies by more than a share of itself. */
+  private readonly jitterMs: number;
+  private leadPerWorkerMs: number;
 
-  instantFor(workers: number): number {
-    return now() + 0.5 + workers * this.leadPerWorkerMs;
+  /** `startMs` is how long a worker takes to start on the site. */
+  constructor(startMs: number) {
+    this.jitterMs = startMs / 100;
+    this.leadPerWorkerMs = startMs / 130;
   }
 
-  /** `lateShare` is the fraction of workers that got their order after the instant. */
-  learn(lateShare: number): void {
-    if (lateShare > 0) this.shrink = 0.95;
-    const factor = lateShare > 0.1 ? 1 + lateShare : this.shrink;
-    this.leadPerWorkerMs = Math.min(MAX_LEAD_MS, Math.max(MIN_LEAD_MS, this.leadPerWorkerMs * factor));
+  /** `learn` takes how long before the instant each worker was ready, which is negative for one that was late. */
+  schedule(workers: number): { instant: number; learn(earlyMs: number[]): void } {
+    const leadMs = this.jitterMs + workers * this.leadPerWorkerMs;
+    const learn = (earlyMs: number[]): void => {
+      const spareMs = earlyMs.sort((a, b) => a - b)[Math.floor(MAY_BE_LATE * earlyMs.length)] ?? 0;
+      const needed = (MARGIN * (leadMs - spareMs)) / workers;
+      // One stall must not slow all the volleys after it.
+      const next = Math.min(2 * this.leadPerWorkerMs, (this.leadPerWorkerMs + needed) / 2);
+      this.leadPerWorkerMs = Math.min(MAX_LEAD_MS, Math.max(MIN_LEAD_MS, next));
+    };
+    return { instant: now() + leadMs, learn };
   }
 }

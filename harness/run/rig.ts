@@ -19,7 +19,7 @@ export function openRig(site: Site, signal: AbortSignal): OpenRig {
     return pool.close();
   };
   own.addEventListener('abort', close);
-  return { pool, barrier: new Barrier(), signal: own, close };
+  return { pool, barrier: new Barrier(site.pace.startMs), signal: own, close };
 }
 
 /** Gives `use` workers on `site`, and kills them all when it ends or `signal` aborts. */

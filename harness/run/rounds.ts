@@ -28,6 +28,10 @@ interface Turn {
   empties: boolean;
 }
 
+/** About how much work may wait to be saved. */
+const AHEAD_MS = 8000;
+const MAX_ROUNDS = 200;
+
 function runsAlone({ cell }: CellRunner): boolean {
   return cell.experiment.runsAlone === true;
 }
@@ -47,16 +51,26 @@ function planTurns({ cells, sites }: Filesystem, saved: (cell: Cell) => number, 
 /**
  * Before trials that run alone, and before another turn, the overlapping trials must all end, and lanes stand idle
  * meanwhile. So several rounds go in one batch. What runs ahead of its round waits to be saved, and is lost if the run
- * stops; so batches start small, and stay so where whole turns would wait.
+ * stops; so batches start small, and grow only as far as that loss stays small.
  */
 function countRounds(turns: readonly Turn[], batch: number): number {
   const toFillLanes = turns.map(({ runners, sites }) => {
     const overlapping = runners.filter((runner) => !runsAlone(runner));
     const share = overlapping.reduce((sum, { cell }) => sum + 1 / countLanes(cell), 0);
-    return sites.length / (share || runners.length);
+    return Math.ceil(sites.length / (share || runners.length) - 1e-9);
   });
-  const fills = turns.length === 1 || turns.some(({ empties }) => empties) ? 16 : 2;
-  return Math.ceil(Math.max(...toFillLanes) * Math.min(2 ** batch, fills) - 1e-9);
+  // All but the last turn's overlapping trials run ahead.
+  const aheadMs = turns
+    .flatMap(({ runners, sites }, index) =>
+      runners
+        .filter((runner) => runsAlone(runner) || index < turns.length - 1)
+        .map(({ cell, lastMs }) => lastMs / countLanes(cell) / sites.length),
+    )
+    .reduce((sum, ms) => sum + ms, 0);
+  const least = Math.max(...toFillLanes);
+  // Starting a pool again for every round would cost more than the trials.
+  const most = Math.max(AHEAD_MS / aheadMs, turns.some(({ empties }) => empties) ? 16 : 0);
+  return Math.max(least, Math.floor(Math.min(least * 3 ** batch, most, MAX_ROUNDS)));
 }
 
 async function runTurn(turn: Turn, pending: Pending[], listener: RoundsListener, stop: AbortController): Promise<void> {

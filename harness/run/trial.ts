@@ -37,12 +37,12 @@ export class Trial extends Stage {
     const { barrier } = this.rig;
     const together = !this.setting.cold && contenders.length > 1;
     if (contenders.length > 1) this.record({ type: 'volley' });
-    const instant = together ? barrier.instantFor(contenders.length) : undefined;
+    const { instant, learn } = together ? barrier.schedule(contenders.length) : {};
     const givesWay = (together && this.setting.site.pace.takesTurns) || undefined;
     const answers = await this.ask(contenders, 'acquire', (contender) =>
       contender.call('attempt', { at: instant && contender.host.clock.estimate(instant), givesWay }),
     );
-    if (together) barrier.learn(answers.filter((answer) => answer?.late).length / contenders.length);
+    learn?.(answers.flatMap((answer) => answer?.earlyMs ?? []));
     this.checkSpoiled();
   }
 

@@ -44,10 +44,16 @@ function needsAudit({ failed }: Session): boolean {
   return audits || failed;
 }
 
-/** Asleep, not spinning: on few cores, spinners keep each other from the start. */
-function sleepUntil(instant: number): void {
+/** It may join another trial without leaving this one first. */
+function isClean(contender: Session): boolean {
+  return contender.isAtRest && !tainted && (!needsAudit(contender) || isAt(baseline ?? []));
+}
+
+/** Asleep, not spinning: on few cores, spinners keep each other from the start. Returns the time that was left. */
+function sleepUntil(instant: number): number {
   const ms = instant - now();
   if (ms > 0) Atomics.wait(sleeper, 0, 0, ms);
+  return ms;
 }
 
 /** Node has no sched_yield, but the shortest sleep does the same. */
@@ -86,19 +92,23 @@ export const handlers: Handlers = {
 
   async attempt({ at, times = 1, givesWay }) {
     const contender = joined();
-    const late = at !== undefined && now() > at;
     const removeTap = givesWay ? addTap({ after: giveWay }) : undefined;
-    if (at !== undefined) sleepUntil(at);
+    const earlyMs = at === undefined ? undefined : sleepUntil(at);
     const since = now();
     for (let left = times; left > 0 && !contender.hold; left--) await contender.attempt();
     removeTap?.();
     if (!contender.hold) queue({ type: 'refused', since, t: now() });
-    return { late, clean: contender.isAtRest && !tainted && (!needsAudit(contender) || isAt(baseline ?? [])) };
+    return { earlyMs, clean: isClean(contender) };
+  },
+
+  async halt() {
+    const contender = joined();
+    await contender.halt();
+    return { clean: isClean(contender) };
   },
 
   watch: ({ delayMs }) => joined().watch(delayMs),
   ping: () => true,
-  halt: () => joined().halt(),
   release: () => joined().release(),
   trace: () => void addTap(traceTap(joined())),
   holdAfter: ({ phase, index }) => void addTap(holdTap(joined(), phase, index)),

@@ -41,15 +41,15 @@ export interface Commands {
   /** Calls the lock's `connect`. */
   connect(args: object): void;
   /**
-   * Tries `times` times, starting at the instant `at` of the worker's clock. `late`: the order came after that.
+   * Tries `times` times, starting at the instant `at` of the worker's clock. `earlyMs`: how long it waited.
    * `givesWay`: it lets other processes run after each call.
    * `clean`: it has nothing to release or stop, and may join another trial without leaving this one first.
    */
-  attempt(args: { at?: number; times?: number; givesWay?: boolean }): { late: boolean; clean: boolean };
+  attempt(args: { at?: number; times?: number; givesWay?: boolean }): { earlyMs?: number; clean: boolean };
   /** Tries every `watchMs`, starting after `delayMs`. */
   watch(args: { delayMs: number }): void;
   /** Stops watching. Answers once no attempt is under way. */
-  halt(args: object): void;
+  halt(args: object): { clean: boolean };
   release(args: object): void;
   /** Answers as soon as the event loop runs. */
   ping(args: object): true;

@@ -97,6 +97,7 @@ export class Session {
 
   async halt(): Promise<void> {
     ownTimers.clearTimeout(this.watchTimer);
+    this.watchTimer = undefined;
     if (this.lock.tryAcquire) await this.acquiring;
   }
 

@@ -65,15 +65,16 @@ export interface ProbeResult<Call extends ProbeCall = ProbeCall> {
   value?: ReturnType<(typeof CALLS)[Call]>;
   /** The errno's name, if the call failed. */
   error?: string;
-  late: boolean;
+  /** How long it waited for `at`. */
+  earlyMs: number;
 }
 
 export default function probe({ context: { dir } }: Session, { call, path, from, at }: ProbeInput): ProbeResult {
   const waitMs = at === undefined ? 0 : at - now();
   if (waitMs > 0) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
   try {
-    return { value: CALLS[call](`${dir}/${path}`, `${dir}/${from}`), late: waitMs < 0 };
+    return { value: CALLS[call](`${dir}/${path}`, `${dir}/${from}`), earlyMs: waitMs };
   } catch (error) {
-    return { error: describeOutcome({ failed: true, error }), late: waitMs < 0 };
+    return { error: describeOutcome({ failed: true, error }), earlyMs: waitMs };
   }
 }
