@@ -1,5 +1,6 @@
 // Picks the command, and turns whatever ends it into an exit status.
 import { constants } from 'node:os';
+import { adoptOrphans } from '../hosts/orphans.ts';
 import type { Catalogue } from '../jobs/catalogue.ts';
 import { HarnessError, oneLine, UsageError } from '../support/errors.ts';
 import { unknownName } from '../support/names.ts';
@@ -45,6 +46,7 @@ function explain(error: unknown): number {
 }
 
 export async function main(argv: readonly string[], catalogue: Catalogue): Promise<number> {
+  adoptOrphans();
   const stop = new AbortController();
   // npm passes on the Ctrl-C that the terminal has already sent, so a repeat does not mean impatience.
   for (const name of STOP_SIGNALS) process.on(name, () => stop.abort(name));

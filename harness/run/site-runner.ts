@@ -102,11 +102,11 @@ export class SiteRunner {
     return this.pools.find(({ cells }) => cells.includes(cell)) as SharedPool;
   }
 
-  /** Each overlapping trial has a spare for its victim. With several hosts, the victim's has one contender more. */
+  /** Each host has, for each overlapping trial, its contenders, a victim, and a spare to be the next trial's victim. */
   private countWorkers({ experiment, procs, cold }: Cell, { contenders }: PoolShare): number {
     if (cold) return 0;
     if (experiment.runsAlone) return procs;
     const hosts = this.site.hosts.length;
-    return Math.floor(contenders / procs) * hosts * (Math.ceil(procs / hosts) + (hosts > 1 ? 2 : 1));
+    return Math.floor(contenders / procs) * hosts * (Math.ceil(procs / hosts) + 2);
   }
 }

@@ -2,6 +2,7 @@
 // hang a guest, as under some nested hypervisors, and a sandbox may forbid ptrace. Only a trial boot settles either.
 import { accessSync, constants, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pMap from 'p-map';
 import { oneLine, UsageError } from '../../support/errors.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import { readIdentity } from '../machine.ts';
@@ -62,6 +63,10 @@ export function startGuest({ accelerator, image }: Choice, options: Omit<GuestOp
   return startGuestProcess(accelerator.command({ ...options, image }), options.ports);
 }
 
+function readPin(flag: string | undefined): string | undefined {
+  return flag ?? (process.env.LOCKRACE_GUEST_KERNEL || undefined);
+}
+
 function listAllowed(pin: string | undefined): Accelerator[] {
   const asked = process.env.LOCKRACE_ACCEL || undefined;
   const named = ACCELERATORS.filter(({ name }) => asked === undefined || name === asked);
@@ -105,9 +110,10 @@ async function findObstacle(choice: Choice, trialMs: number): Promise<string | u
   return obstacle;
 }
 
-/** Builds whichever image it needs. `pin` is the value of --guest-kernel. */
-export async function chooseAccelerator(pin: string | undefined, preparation: Preparation): Promise<Choice> {
+/** Builds whichever image it needs. `flag` is the value of --guest-kernel. */
+export async function chooseAccelerator(flag: string | undefined, preparation: Preparation): Promise<Choice> {
   requirePlatform();
+  const pin = readPin(flag);
   let passedOver = pin === undefined ? `LOCKRACE_ACCEL is ${process.env.LOCKRACE_ACCEL}` : `its kernel is ${pin}`;
   for (const accelerator of listAllowed(pin)) {
     const { name, kernel, trialMs } = accelerator;
@@ -126,4 +132,12 @@ export async function chooseAccelerator(pin: string | undefined, preparation: Pr
   throw new UsageError(
     `the NFS guest cannot start: ${passedOver}; without LOCKRACE_ACCEL and --guest-kernel it can be emulated`,
   );
+}
+
+/** Every image that `chooseAccelerator` might want, on this machine or another. Returns their folders. */
+export async function ensureAllImages(flag: string | undefined, preparation: Preparation): Promise<string[]> {
+  requirePlatform();
+  const pin = readPin(flag);
+  const kinds = [...new Set(listAllowed(pin).map(({ kernel }) => kernel))];
+  return pMap(kinds, (kind) => ensureImage(preparation, kind, pin), { concurrency: 1 });
 }

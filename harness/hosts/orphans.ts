@@ -1,0 +1,52 @@
+// A killed worker's children go to pid 1, which in a container often never reaps them. They then still answer to their
+// pids, and a correct pid-file lock looks wedged. So the command adopts its own descendants, and reaps them itself.
+import type { ChildProcess } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
+import { createRequire } from 'node:module';
+
+const PR_SET_CHILD_SUBREAPER = 36;
+const P_ALL = 0;
+const WNOHANG = 1;
+/** WEXITED, WNOWAIT and __WNOTHREAD: name a child of this thread that has ended, and leave it be. */
+const PEEK = WNOHANG | 4 | 0x0100_0000 | 0x2000_0000;
+const SIGINFO = { bytes: 128, pidOffset: 16 };
+
+function adopt(): void {
+  const koffi: typeof import('koffi').default = createRequire(import.meta.url)('koffi');
+  const libc = koffi.load('libc.so.6');
+  const waitid = libc.func('int waitid(int, int, void *, int)');
+  const waitpid = libc.func('int waitpid(int, void *, int)');
+  const info = Buffer.alloc(SIGINFO.bytes);
+  /** Node must reap these itself, or it never learns that they have ended. */
+  const own = new Set<ChildProcess>();
+  subscribe('child_process', (message) => {
+    const child = (message as { process: ChildProcess }).process;
+    own.add(child.once('exit', () => own.delete(child)));
+  });
+  const reap = (): void => {
+    for (;;) {
+      const pid = waitid(P_ALL, 0, info.fill(0), PEEK) === 0 ? info.readInt32LE(SIGINFO.pidOffset) : 0;
+      if (pid === 0) return;
+      if ([...own].some((child) => child.pid === pid)) return void setTimeout(reap, 1).unref();
+      waitpid(pid, null, WNOHANG);
+    }
+  };
+  process.on('SIGCHLD', reap);
+  libc.func('int prctl(int, unsigned long, unsigned long, unsigned long, unsigned long)')(
+    PR_SET_CHILD_SUBREAPER,
+    1,
+    0,
+    0,
+    0,
+  );
+}
+
+/** Call before any child is started. It changes the whole process, so it is not for a library to call. */
+export function adoptOrphans(): void {
+  if (process.platform !== 'linux' || !process.arch.endsWith('64')) return;
+  try {
+    adopt();
+  } catch {
+    // Without koffi or glibc, orphans are left to pid 1.
+  }
+}
