@@ -81,7 +81,7 @@ export type RunDescription = Pick<
   'kind' | 'command' | 'flags' | 'workingFolder' | 'cells' | 'seed' | 'plannedTrials' | 'locks' | 'experiments'
 >;
 
-export function createManifest(run: RunDescription): Manifest {
+export function createManifest({ flags, cells, ...run }: RunDescription): Manifest {
   return {
     format: 'lockrace-run',
     formatVersion: FOLDER_VERSION,
@@ -101,5 +101,7 @@ export function createManifest(run: RunDescription): Manifest {
     load: round(loadavg()[0] ?? 0, 2),
     filesystems: [],
     warnings: [],
+    flags,
+    cells,
   };
 }
