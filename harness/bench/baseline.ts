@@ -12,7 +12,8 @@ const PROCS = 30;
 const CONTENDER = `const fs = require('node:fs'), path = process.argv[1];
 if (!fs.existsSync(path)) fs.closeSync(fs.openSync(path, 'w'));`;
 
-async function timeBaseline(): Promise<number> {
+/** A machine's speed drifts, so measure it right beside what it is compared with. */
+export async function baselineSeconds(): Promise<number> {
   const dir = mkdtempSync(join(tmpdir(), 'lockrace-baseline-'));
   const options = { stdio: 'ignore', env: childEnvironment() } as const;
   const start = now();
@@ -25,10 +26,6 @@ async function timeBaseline(): Promise<number> {
   return seconds;
 }
 
-let measured: Promise<number> | undefined;
-
-/** Measured once for each benchmark run. */
-export function baselineSeconds(): Promise<number> {
-  measured ??= timeBaseline();
-  return measured;
+export function describeRatio(seconds: number, baseline: number): string {
+  return `${seconds.toFixed(1)} s, ${(seconds / baseline).toPrecision(3)}x the baseline's ${baseline.toFixed(1)} s`;
 }

@@ -3,6 +3,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { unknownName } from '../support/names.ts';
 import { listCompiled } from '../support/package.ts';
 import type { Suite } from './measure.ts';
+import { packedCommand } from './packed.ts';
 
 const suites = listCompiled('harness/bench/suites');
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : suites;
@@ -13,6 +14,7 @@ if (unknown) {
 }
 
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}, load ${loadavg()[0]}`);
+await packedCommand();
 for (const name of chosen) {
   const suite: Suite = (await import(`./suites/${name}.js`)).default;
   for await (const { name: what, measured, target, met } of suite()) {

@@ -1,12 +1,11 @@
-// Runs the real command, and measures its time and memory from outside.
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// Runs the installed command, and measures its time and memory from outside.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { execa } from 'execa';
 import { childEnvironment } from '../hosts/reaper.ts';
 import { now } from '../support/clock.ts';
-import { compiled } from '../support/package.ts';
+import { packedCommand, scratchFolder } from './packed.ts';
 
 /** One line of the benchmark's table. */
 export interface Figure {
@@ -20,8 +19,10 @@ export interface Figure {
 export type Suite = () => AsyncGenerator<Figure>;
 
 export interface Measurement {
+  /** By the wall clock. */
+  startedAt: number;
   seconds: number;
-  /** Peak proportional set size of the runner and all its children, if asked for. */
+  /** Peak proportional set size of the runner and all its descendants, if asked for. */
   totalMb: number;
   /** The runner's peak resident size, if asked for. */
   runnerMb: number;
@@ -40,31 +41,32 @@ function readMb(pid: number | string, file: string, field: string): number {
   }
 }
 
-function readFamilyMb(pid: number): number {
-  const list = `/proc/${pid}/task/${pid}/children`;
-  const children = existsSync(list) ? readFileSync(list, 'utf8').split(' ').filter(Boolean) : [];
-  return [pid, ...children].reduce((sum: number, member) => sum + readMb(member, 'smaps_rollup', 'Pss'), 0);
+function listChildren(pid: string): string[] {
+  try {
+    return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+  } catch {
+    return []; // it has just exited
+  }
 }
 
-export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'lockrace-bench-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true })).setMaxListeners(0);
-  return folder;
+function readFamilyMb(pid: string): number {
+  return listChildren(pid).reduce((sum, child) => sum + readFamilyMb(child), readMb(pid, 'smaps_rollup', 'Pss'));
 }
 
 /** `args` is split at spaces. Sampling the family's memory takes a share of a core, so it is done seldom. */
 export async function measure(args: string, watch?: 'runner' | 'family'): Promise<Measurement> {
-  const result = { seconds: 0, totalMb: 0, runnerMb: 0, out: scratchFolder() };
+  const command = await packedCommand();
+  const result = { startedAt: Date.now(), seconds: 0, totalMb: 0, runnerMb: 0, out: scratchFolder() };
   const start = now();
-  const run = execa(process.execPath, [compiled('harness/main.js'), ...args.split(' '), '--out', result.out], {
+  const run = execa(process.execPath, [command, ...args.split(' '), '--out', result.out], {
     env: childEnvironment(),
     extendEnv: false,
   });
   const sample = (): void => {
     result.runnerMb = Math.max(result.runnerMb, readMb(run.pid ?? 0, 'status', 'VmHWM'));
-    if (watch === 'family') result.totalMb = Math.max(result.totalMb, readFamilyMb(run.pid ?? 0));
+    if (watch === 'family') result.totalMb = Math.max(result.totalMb, readFamilyMb(String(run.pid)));
   };
-  const sampler = watch && setInterval(sample, watch === 'family' ? 4000 : 100);
+  const sampler = watch && setInterval(sample, watch === 'family' ? 10_000 : 100);
   await run.finally(() => clearInterval(sampler));
   return { ...result, seconds: (now() - start) / 1000 };
 }

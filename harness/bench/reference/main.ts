@@ -8,7 +8,8 @@ import { readManifest } from '../../results/read-folder.ts';
 import { now } from '../../support/clock.ts';
 import { HarnessError, UsageError } from '../../support/errors.ts';
 import { unknownName } from '../../support/names.ts';
-import { compiled, packageRoot } from '../../support/package.ts';
+import { packageRoot } from '../../support/package.ts';
+import { packedCommand } from '../packed.ts';
 import { STEPS, type Step } from './grid.ts';
 import { publish } from './publish.ts';
 
@@ -28,7 +29,7 @@ async function runStep(step: Step): Promise<string> {
   console.log(`\n== ${step.name}: lockrace ${step.args}`);
   rmSync(folderOf(step), { recursive: true, force: true });
   const start = now();
-  const args = [compiled('harness/main.js'), ...step.args.split(' '), '--out', folderOf(step)];
+  const args = [await packedCommand(), ...step.args.split(' '), '--out', folderOf(step)];
   const { exitCode = 128 } = await execa(process.execPath, args, { stdio: 'inherit', reject: false });
   if (exitCode >= 128) throw new HarnessError(`${step.name} was stopped, so results/reference is as it was`);
   const trouble = isFinished(step) ? ', some trials ended in an error' : ', not finished';
@@ -49,9 +50,12 @@ async function makeReference(named: readonly string[]): Promise<void> {
   if (missing.length > 0) {
     throw new HarnessError(`results/reference is as it was; still to run: npm run reference -- ${missing.join(' ')}`);
   }
-  await writeReport(STEPS.map(folderOf), { out: RUNS });
-  publish(RUNS, STEPS.map(folderOf), TARGET);
-  console.log('Wrote results/reference/. Its page and PNG charts are in results/reference-runs/.');
+  for (const dir of STEPS.map(folderOf)) await writeReport([dir], { out: dir });
+  publish(
+    STEPS.map((step) => ({ dir: folderOf(step), place: step.place })),
+    TARGET,
+  );
+  console.log('Wrote results/reference/. Its pages and PNG charts are in results/reference-runs/.');
 }
 
 try {

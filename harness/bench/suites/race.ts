@@ -2,6 +2,7 @@ import { BASELINE_TRIALS, baselineSeconds } from '../baseline.ts';
 import { type Figure, type Measurement, measure, readCsv } from '../measure.ts';
 
 const RACE = '--exp race --locks stat-then-create';
+const REPEATS = 5;
 
 function twoLeaderShare(run: Measurement): number {
   return Number(readCsv(run, 'summary.csv')[0]?.multi_leader_rate);
@@ -11,10 +12,12 @@ export default async function* race(): AsyncGenerator<Figure> {
   const baseline = await baselineSeconds();
   yield { name: 'baseline: 30 trials of 30 fresh processes', measured: `${baseline.toFixed(1)} s` };
 
-  const short = await measure(`${RACE} --trials 30 --procs 30`);
+  const shorts: Measurement[] = [];
+  while (shorts.length < REPEATS) shorts.push(await measure(`${RACE} --trials 30 --procs 30`));
+  const short = shorts.sort((a, b) => a.seconds - b.seconds)[Math.floor(REPEATS / 2)] as Measurement;
   const speedUp = baseline / short.seconds;
   const measured = `${short.seconds.toFixed(2)} s, ${speedUp.toFixed(1)}x faster`;
-  yield { name: 'race, 30 trials', measured, target: '10x', met: speedUp >= 10 };
+  yield { name: `race, 30 trials, the median of ${REPEATS} runs`, measured, target: '10x', met: speedUp >= 10 };
   const share = twoLeaderShare(short);
   yield {
     name: '  trials with two leaders',

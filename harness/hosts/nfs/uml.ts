@@ -37,6 +37,8 @@ export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOpt
       'pty.legacy_count=0',
       'initcall_blacklist=raid6_select_algo,init_btrfs_fs,init_jfs_fs,ubd_init,ubd_driver_init,rng_init',
     ],
+    // Mapping a ring corrupts this kernel's memory, and newer versions of Node map one as they start.
+    'sysctl.kernel.io_uring_disabled=2',
     ...KERNEL_ARGS,
     ...kernelArgs,
   ];
