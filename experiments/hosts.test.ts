@@ -37,8 +37,8 @@ test('a cloned machine id gives mkdir two leaders, and does nothing to a lock wi
   const { trials } = await run('--exp clone --locks mkdir,o-excl --procs 3 --trials 2');
   expect(trials.map((row) => `${row.verdict} ${row.damaged}`)).toEqual([
     'multi-leader true',
-    'multi-leader true',
     'ok false',
+    'multi-leader true',
     'ok false',
   ]);
 });

@@ -27,8 +27,8 @@ test.each([
 
   await expect.poll(() => readdirSync(pids).map(Number).filter(isRunning), PATIENTLY).toEqual([]);
   await expect.poll(() => readdirSync(dir), PATIENTLY).toEqual([]);
-  expect(readCsv(out, 'trials.csv').map((row) => row.verdict)).toEqual(Array(5).fill('ok'));
-  expect(readCsv(out, 'summary.csv')).toMatchObject([{ trials: '5', partial: 'true' }]);
+  expect(readCsv(out, 'trials.csv').map((row) => row.verdict)).toEqual(['ok']);
+  expect(readCsv(out, 'summary.csv')).toMatchObject([{ trials: '1', partial: 'true' }]);
   expect(JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')).status).toBe('partial');
 });
 

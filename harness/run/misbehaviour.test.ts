@@ -21,7 +21,7 @@ test.each([
   ],
 ])('a lock that %s is an error, and the next lock runs', async (_, members, detail) => {
   const { trials, exitCode } = await run(`--exp race --trials 3 --procs 2 --locks ${writeLock(members)},o-excl`);
-  expect(trials.map((row) => row.verdict)).toEqual(['error', 'error', 'error', 'ok', 'ok', 'ok']);
+  expect(trials.map((row) => row.verdict)).toEqual(['error', 'ok', 'error', 'ok', 'error', 'ok']);
   expect(trials[0].detail).toContain(detail);
   expect(exitCode).toBe(3);
 });

@@ -1,10 +1,10 @@
 // Run folders whose histories a test dictates, saved by the code that saves a real run.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import type { History } from '../history/events.ts';
 import { RunFolder } from '../results/folder.ts';
-import { createManifest } from '../results/manifest.ts';
+import { createManifest, type Manifest } from '../results/manifest.ts';
 import { TrialStore } from '../results/trial-store.ts';
 import { lockrace, tempDir } from './cli.ts';
 
@@ -60,4 +60,18 @@ export async function report(dir: string, ...more: string[]) {
   expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: '' });
   const read = (name: string) => readFileSync(join(dir, name), 'utf8');
   return { stdout: String(stdout), markdown: read('report.md'), read };
+}
+
+/** Every file's text, by its path in the folder. */
+export function readAll(dir: string): Record<string, string> {
+  const files = readdirSync(dir, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    statSync(join(dir, name)).isFile(),
+  );
+  return Object.fromEntries(files.map((name) => [name, readFileSync(join(dir, name), 'utf8')]));
+}
+
+export function editManifest(dir: string, change: (manifest: Manifest) => unknown): void {
+  const manifest = JSON.parse(readFileSync(join(dir, 'manifest.json'), 'utf8'));
+  change(manifest);
+  writeFileSync(join(dir, 'manifest.json'), JSON.stringify(manifest));
 }

@@ -11,3 +11,7 @@ export function lacks(what: string, present: boolean): boolean {
 export function works(program: string, ...args: string[]): boolean {
   return spawnSync(program, args, { stdio: 'ignore' }).status === 0;
 }
+
+export function lacksGuest(): boolean {
+  return lacks('apt and qemu-system-x86', works('apt-get', '--version') && works('qemu-system-x86_64', '--version'));
+}

@@ -2,7 +2,7 @@ import { readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run, tempDir, writeTemp } from '../../testing/cli.ts';
-import { lacks, works } from '../../testing/requires.ts';
+import { lacksGuest } from '../../testing/requires.ts';
 import { longestCacheMs } from './mount-options.ts';
 
 test.each([
@@ -23,6 +23,10 @@ test.each([
   ['--fs nfs --dir .', '--dir is for --fs local'],
   ['--fs local,nfs --hosts 0', '--hosts'],
   ['--mount-options noac', 'needs --fs nfs'],
+  ['--fs guest-disk --nfs-version 3', 'needs --fs nfs'],
+  ['--guest-kernel user-mode-linux=1', 'needs --fs guest-disk'],
+  ['--fs nfs --guest-kernel 6.12', 'the kernelPackage of a manifest'],
+  ['--fs nfs --guest-kernel user-mode-linux=-o', 'the kernelPackage of a manifest'],
   ['--fs nfs-rexport', 'did you mean "nfs-reexport"?'],
 ])('%s is refused before anything boots', async (args, message) => {
   const { exitCode, stderr } = await run(args);
@@ -42,11 +46,11 @@ function withSources(...lines: string[]) {
   return { env: { APT_CONFIG, LOCKRACE_CACHE: tempDir(), LOCKRACE_DEBIAN_MIRROR: '' } };
 }
 
-describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version')))('without an image', () => {
-  test('a missing qemu is named, with the command that installs it and the Docker route', async () => {
+describe.skipIf(lacksGuest())('without an image', () => {
+  test('a missing qemu is named where it is needed, with the command that installs it and the Docker route', async () => {
     const PATH = tempDir();
     for (const program of ['apt-get', 'dpkg-deb']) symlinkSync(`/usr/bin/${program}`, join(PATH, program));
-    const { exitCode, stderr } = await run('--fs nfs', [], { env: { PATH } });
+    const { exitCode, stderr } = await run('--fs nfs', [], { env: { PATH, LOCKRACE_ACCEL: 'tcg' } });
     expect(exitCode).toBe(2);
     expect(stderr).toMatch(/needs qemu-system-x86_64.*apt-get install .*qemu-system-x86.*docker build/);
   });

@@ -1,12 +1,13 @@
 // Each test boots a real guest.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { distinct, isRunning, lockrace, readCsv, run, tempDir, writeLock } from '../../testing/cli.ts';
-import { lacks, works } from '../../testing/requires.ts';
+import { lacksGuest } from '../../testing/requires.ts';
 import { ensureImage } from './image.ts';
 
 const PATIENT = { timeout: 280_000, interval: 200 };
+const QUIETLY = { notify() {}, signal: new AbortController().signal };
 
 function verdicts(trials, lock, experiment = 'race') {
   return distinct(
@@ -15,25 +16,32 @@ function verdicts(trials, lock, experiment = 'race') {
   );
 }
 
-/** Starts a run that would go on for long, and returns once `isReady` holds and its qemu is there. */
-async function startLongRun(isReady, env = {}) {
-  const out = join(tempDir(), 'run');
-  const args = '--fs nfs --hosts 1 --exp race --locks o-excl --procs 2 --trials 100000 --out';
-  const runner = lockrace([...args.split(' '), out], { env: { LOCKRACE_ACCEL: 'tcg', ...env } });
-  const qemu = await vi.waitFor(() => {
-    expect(isReady(out)).toBe(true);
-    const children = readFileSync(`/proc/${runner.pid}/task/${runner.pid}/children`, 'utf8').trim().split(' ');
-    const pid = children.find((child) => readFileSync(`/proc/${child}/comm`, 'utf8').startsWith('qemu'));
-    expect(pid).toBeDefined();
-    return Number(pid);
-  }, PATIENT);
-  return { runner, qemu, out };
+function childrenOf(pid) {
+  return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
 }
 
-describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version')))('the NFS guest', () => {
+/** Starts a run that would go on for long, and returns once `isReady` holds and a guest's process is there. */
+async function startLongRun(accelerator, isReady, env = {}) {
+  const out = join(tempDir(), 'run');
+  const args = '--fs nfs --hosts 1 --exp race --locks o-excl --procs 2 --trials 1000 --out';
+  const runner = lockrace([...args.split(' '), out], { env: { LOCKRACE_ACCEL: accelerator, ...env } });
+  const guest = await vi.waitFor(() => {
+    expect(isReady(out)).toBe(true);
+    const pid = childrenOf(runner.pid).find((child) =>
+      /^(qemu|kernel)/.test(readFileSync(`/proc/${child}/comm`, 'utf8')),
+    );
+    expect(pid).toBeDefined();
+    return pid;
+  }, PATIENT);
+  return { runner, guest, out };
+}
+
+const hasTrials = (out) => readCsv(out, 'trials.csv').length > 0;
+
+describe.skipIf(lacksGuest())('the NFS guest', () => {
   let image: string;
   beforeAll(async () => {
-    image = await ensureImage({ notify() {}, signal: new AbortController().signal });
+    image = await ensureImage(QUIETLY);
   });
 
   test("on the re-export: the kernel refuses flock, O_EXCL holds, and a user's module finds its packages", async () => {
@@ -110,28 +118,56 @@ describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version'
     expect(trials, stderr).toMatchObject([{ variant: 'stays away', verdict: 'ok', fault_fired: 'true' }]);
   });
 
-  test('when it dies, the finished trials are kept and no lock is blamed', async () => {
-    const { runner, qemu, out } = await startLongRun((out) => readCsv(out, 'trials.csv').length > 0);
-    process.kill(qemu, 'SIGKILL');
+  test.each([
+    ['uml', 'User-Mode Linux'],
+    ['tcg', 'qemu'],
+  ])('when it dies under %s, the finished trials are kept and no lock is blamed', async (accelerator, name) => {
+    const { runner, guest, out } = await startLongRun(accelerator, hasTrials);
+    process.kill(guest, 'SIGKILL');
     const { exitCode, stderr } = await runner;
     expect(exitCode).toBe(3);
-    expect(stderr).toMatch(/the NFS guest failed: qemu died of SIGKILL\n.*console/);
+    expect(stderr).toMatch(new RegExp(`the NFS guest failed: ${name} died of SIGKILL\\n.*console`));
     expect(distinct(readCsv(out, 'trials.csv'), 'verdict')).toEqual(['ok']);
-    expect(JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')).status).toBe('partial');
+    expect(JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8'))).toMatchObject({
+      status: 'partial',
+      filesystems: [{ accelerator }],
+    });
+    if (accelerator === 'tcg') return;
+
+    const total = readCsv(out, 'trials.csv').length + 2;
+    expect((await lockrace(`resume ${out} --trials ${total}`)).exitCode).toBe(0);
+    expect(readCsv(out, 'trials.csv').map(({ trial }) => Number(trial))).toEqual(
+      Array.from({ length: total }, (_, n) => n + 1),
+    );
   });
 
-  test('when it hangs, it is given up and killed', async () => {
-    const { runner, qemu } = await startLongRun(existsSync, { LOCKRACE_GUEST_TIMEOUT: '3s' });
-    process.kill(qemu, 'SIGSTOP');
+  test('when it hangs, it is given up and killed, with a remedy', async () => {
+    const { runner, guest } = await startLongRun('tcg', existsSync, { LOCKRACE_GUEST_TIMEOUT: '3s' });
+    process.kill(guest, 'SIGSTOP');
     const { exitCode, stderr } = await runner;
-    expect([exitCode, isRunning(qemu)]).toEqual([3, false]);
-    expect(stderr).toContain('the NFS guest did not boot');
+    expect([exitCode, isRunning(guest)]).toEqual([3, false]);
+    expect(stderr).toMatch(/the NFS guest did not boot.*LOCKRACE_GUEST_TIMEOUT=10m/s);
   });
 
-  test('it does not outlive a runner that gets kill -9', async () => {
-    const { runner, qemu } = await startLongRun(existsSync);
+  test.each([
+    ['uml', hasTrials],
+    ['tcg', existsSync],
+  ])('under %s it does not outlive a runner that gets kill -9', async (accelerator, isReady) => {
+    const { runner, guest } = await startLongRun(accelerator, isReady);
+    const family = [guest, ...childrenOf(guest)];
     runner.kill('SIGKILL');
-    await vi.waitFor(() => expect(isRunning(qemu)).toBe(false), PATIENT);
+    await vi.waitFor(() => expect(family.filter(isRunning)).toEqual([]), PATIENT);
+  });
+
+  test('where User-Mode Linux cannot run, it says so and is emulated', async () => {
+    const cache = tempDir();
+    cpSync(image, join(cache, basename(image)), { recursive: true });
+    const uml = basename(await ensureImage(QUIETLY, 'uml'));
+    mkdirSync(join(cache, uml));
+    for (const file of ['kernel', 'initramfs'])
+      writeFileSync(join(cache, uml, file), '#!/bin/sh\necho no ptrace; exit 1', { mode: 0o755 });
+    const { stderr } = await lockrace('guest', { env: { LOCKRACE_CACHE: cache } });
+    expect(stderr).toMatch(/cannot run as User-Mode Linux: .*no ptrace\n.*emulated|under KVM/);
   });
 
   test('when it cannot boot, the error ends with what it printed', async () => {
