@@ -17,6 +17,8 @@ function exitStatus(outcome: RunOutcome, check: boolean | undefined): number {
   if (cells.length === 0 || cells.some(({ counts }) => counts.error > 0)) return EXIT.error;
   if (!check) return EXIT.ok;
   if (cells.some(({ counts }) => counts['multi-leader'] + counts.wedged + counts.damaged > 0)) return EXIT.finding;
+  // A budget tends to run out in the slowest case, which is the one that wedges.
+  if (outcome.manifest.status === 'partial' && cells.some(({ lacksCases }) => lacksCases)) return EXIT.error;
   return countTrials(outcome).includes(0) || cells.some(({ judged }) => judged === 0) ? EXIT.error : EXIT.ok;
 }
 

@@ -7,9 +7,13 @@ export const HISTORY_VERSION = 1;
 export interface TrialHeader {
   experiment: string;
   variant: string;
+  /** How many variants the cell has, if several. */
+  cases?: number;
   lock: string;
   lockVersion?: string;
   expires: boolean;
+  /** The lock is another program's, so each reading is some way outside the attempt that it times. */
+  external?: boolean;
   fs: string;
   kernel: string;
   nfsVersion?: string;

@@ -74,7 +74,7 @@ function describeMerge(parts: readonly Part[]): Manifest {
       all(({ cells }) => cells),
       (cell) => JSON.stringify(cell),
     ),
-    warnings: [],
+    warnings: all(({ warnings }) => warnings),
   };
 }
 
@@ -114,6 +114,9 @@ export async function mergeJob(
     if (status === 'partial')
       store.warn(`One of the merged runs had ${trials} of its ${plannedTrials} trials: ${command}`);
   }
+  const seeds = parts.flatMap(listRuns).map(({ seed }) => seed);
+  if (new Set(seeds).size < seeds.length)
+    store.warn('Some of the merged runs had one seed, so their random phases repeat.');
   store.finish(undefined);
   return outcomeOf(store);
 }

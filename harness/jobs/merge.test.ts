@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync } from 'node:fs';
+import { appendFileSync, cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lockrace, readCsv, run, tempDir, writeLock } from '../testing/cli.ts';
@@ -29,6 +29,13 @@ test('runs that are alike become one sample, in which each trial keeps its seed'
   await expectRefusal([merged.out, b.out], /the same run/);
   expect((await lockrace(['resume', merged.out])).stderr).toContain('which was merged');
   expect(readCsv(merged.out, 'trials.csv')).toHaveLength(6);
+});
+
+test('a killed run that has lost a history is refused, though its manifest has no count', async () => {
+  const [a, b] = [await run(`${SMALL} --locks o-excl`), await run(`${SMALL} --locks o-excl`)];
+  editManifest(a.out, (manifest) => Object.assign(manifest, { status: 'partial', finishedTrials: 0 }));
+  rmSync(join(a.out, a.trials[0].history));
+  await expectRefusal([a.out, b.out], /has lost a history/);
 });
 
 test('what is not alike is refused by name', async () => {

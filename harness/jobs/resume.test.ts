@@ -112,6 +112,31 @@ test('it refuses a lock whose helper, or whose script, has changed', async () =>
   }
 });
 
+test('a lock that is edited during a run stops it, and no trial of the new code is saved', async () => {
+  const { lock, gate, waiting } = gatedLock();
+  writeFileSync(gate, '');
+  const running = run(`${SMALL} --wedge-after 10m --locks ${lock}`);
+  await expect.poll(() => existsSync(waiting), PATIENTLY).toBe(true);
+  appendFileSync(lock, '// changed');
+  rmSync(gate);
+  expect(await running).toMatchObject({
+    exitCode: 3,
+    trials: [],
+    stderr: expect.stringContaining('changed during the run'),
+  });
+});
+
+test('cases that were not tried are warned of until they are, and a budget that ends before them is no pass', async () => {
+  const { out, manifest } = await run('--exp mid-acquire --locks mkdir --procs 2 --trials 1');
+  expect(manifest().warnings).toEqual(['mid-acquire has 3 cases for mkdir; --trials 3 covers them all']);
+  await lockrace(['resume', out, '--trials', '3']);
+  expect(manifest().warnings).toEqual([]);
+
+  const lock = writeLock('tryAcquire: async ({ path }) => (fs.existsSync(path) ? null : excl(path))');
+  const cut = await run(`--exp mid-acquire --locks ${lock} --procs 2 --trials 3 --wedge-after 10m --budget 8s --check`);
+  expect(cut.exitCode).toBe(3);
+});
+
 test('a password is not saved, and must be given again', async () => {
   const option = ['--lock-option', 'url=redis://u:secret@localhost'];
   const { out } = await run(`${SMALL} --locks o-excl`, option);

@@ -8,7 +8,7 @@ import { TrialStore } from '../results/trial-store.ts';
 import type { Cell } from '../run/plan.ts';
 import { type Filesystem, runRounds } from '../run/rounds.ts';
 import { messageOf } from '../support/errors.ts';
-import { type Budget, startBudget } from './budget.ts';
+import { type Budget, BudgetSpent, startBudget } from './budget.ts';
 import type { Catalogue } from './catalogue.ts';
 import { describeSite, expectRunMs, withSites } from './open-sites.ts';
 import type { RunFlags } from './run-flags.ts';
@@ -71,6 +71,7 @@ export async function fillStore(
     budgetMs,
   });
   const onHistory = (history: History): void => {
+    plan.checkSources();
     const row = store.add(history);
     listener.onTrial?.(row, history);
   };
@@ -83,7 +84,10 @@ export async function fillStore(
     });
   } catch (error) {
     // A folder that was only being read stays as it was.
-    if (!store.isWriting) throw signal.aborted ? signal.reason : error;
+    if (!store.isWriting) {
+      if (!(signal.reason instanceof BudgetSpent)) throw error;
+      throw new BudgetSpent(`${signal.reason.message} before a trial could start, so the folder is as it was`);
+    }
     store.finish(messageOf(signal.aborted ? signal.reason : error));
     return { ...outcomeOf(store), failure: signal.aborted ? undefined : error };
   }

@@ -4,6 +4,7 @@ import { createManifest, type Manifest } from '../results/manifest.ts';
 import { fingerprint } from '../run/modules/fingerprint.ts';
 import { type Cell, planCells, resolveTiming, shareLease } from '../run/plan.ts';
 import { SetUps } from '../run/set-up.ts';
+import { HarnessError } from '../support/errors.ts';
 import { hideSecrets } from '../support/secrets.ts';
 import type { Catalogue } from './catalogue.ts';
 import { repeatCommand } from './flags.ts';
@@ -13,6 +14,8 @@ export interface RunPlan {
   filesystems: { site: SitePlan; cells: Cell[] }[];
   /** With no filesystem's facts yet: those are known once it is open. */
   manifest: Manifest;
+  /** Throws if a lock has been edited, since a worker that starts now would load other code. */
+  checkSources(): void;
 }
 
 export interface Preparation {
@@ -28,35 +31,39 @@ function keepFlags({ out: _, budget: __, ...flags }: RunFlags): NonNullable<Mani
   return Object.fromEntries(Object.entries(flags).flatMap(([name, value]) => (value ? [[name, hide(value)]] : [])));
 }
 
-async function describeRun(flags: RunFlags, cells: readonly Cell[]): Promise<Manifest> {
+async function describeRun(flags: RunFlags, cells: readonly Cell[]): Promise<Omit<RunPlan, 'filesystems'>> {
   const { seed, trials } = cells[0] as Cell;
   const locks = [...new Set(cells.map(({ lock }) => lock))];
   const experiments = [...new Set(cells.map(({ experiment }) => experiment))];
+  const prints = await Promise.all(locks.map(({ sources }) => fingerprint(sources)));
+  const checkSources = (): void => {
+    const changed = locks.find((_, index) => !prints[index]?.isUnchanged());
+    if (changed) throw new HarnessError(`the source of the lock ${changed.info.name} changed during the run`);
+  };
   const dependsOnFolder =
     locks.some(({ sharesWorkers }) => !sharesWorkers) ||
     experiments.some(({ file }) => file) ||
     (flags.dir ?? flags['ssh-config']) !== undefined;
-  return createManifest({
+  const manifest = createManifest({
     kind: 'run',
     command: repeatCommand([], { ...flags, seed }),
     flags: keepFlags({ ...flags, seed: String(seed) }),
     workingFolder: dependsOnFolder ? process.cwd() : undefined,
     seed,
     plannedTrials: cells.length * trials,
-    locks: await Promise.all(
-      locks.map(async ({ info: { name, version, description, expires }, options, sources }) => {
-        return { name, version, description, expires, options, source: await fingerprint(sources) };
-      }),
-    ),
+    locks: locks.map(({ info: { name, version, description, expires }, options }, index) => {
+      return { name, version, description, expires, options, source: prints[index]?.hash };
+    }),
     experiments: await Promise.all(
       experiments.map(async ({ name, description, hidesGap, simulates, file }) => {
-        return { name, description, hidesGap, simulates, source: file && (await fingerprint({ module: file })) };
+        return { name, description, hidesGap, simulates, source: file && (await fingerprint({ module: file })).hash };
       }),
     ),
     cells: cells.map(({ experiment, lock, fs, procs, cold, timing: { hangMs: _, slackMs: __, ...times } }) => {
       return { experiment: experiment.name, lock: lock.info.name, fs, procs, cold, ...times };
     }),
   });
+  return { manifest, checkSources };
 }
 
 /** Throws a UsageError for whatever is wrong. The locks' servers run, and the sites are reserved, until `use` ends. */
@@ -77,11 +84,11 @@ export async function withRunPlan<T>(
     }
     const locks = await setUps.ready(grid.locks, procs);
     const filesystems = sites.map((site) => ({ site, cells: planCells({ ...grid, locks, timings }, site) }));
-    const manifest = await describeRun(
+    const described = await describeRun(
       flags,
       filesystems.flatMap(({ cells }) => cells),
     );
-    return await use({ filesystems, manifest });
+    return await use({ filesystems, ...described });
   } finally {
     await Promise.all([setUps.close(), ...sites.map((site) => site.discard())]);
   }

@@ -5,7 +5,7 @@ import { type History, latest } from '../history/events.ts';
  * How many rivals were in the middle of an attempt during the first one that won a volley. Undefined if no volley was
  * won, or if the clocks leave it open whether there was any.
  */
-export function countRivals({ events }: History): number | undefined {
+export function countRivals({ header, events }: History): number | undefined {
   const firstVolley = events.findIndex(({ type }) => type === 'volley');
   if (firstVolley < 0) return undefined;
   const attempts = events
@@ -18,6 +18,8 @@ export function countRivals({ events }: History): number | undefined {
     (other) =>
       other.who !== winner.who && other.since !== undefined && other.since < latest(winner) && began < latest(other),
   );
-  // On another clock each attempt is known only to lie within its bracket, so only an absence is certain.
-  return rivals.length > 0 && winner.by !== undefined ? undefined : new Set(rivals.map(({ who }) => who)).size;
+  // On another clock, or in another program, each attempt is known only to lie within its bracket, so only an absence is certain.
+  return rivals.length > 0 && (winner.by !== undefined || header.external)
+    ? undefined
+    : new Set(rivals.map(({ who }) => who)).size;
 }

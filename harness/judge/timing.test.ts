@@ -20,6 +20,10 @@ test.each([
   ['brackets that do not', [VOLLEY, won(1, 1, 4), lost(1, 5, 5, 9)], 0],
 ])('rivals with %s', (_, events, rivals) => expect(judge(historyOf(events)).rivals).toBe(rivals));
 
+test("a worker's readings do not show that two programs' attempts overlapped", () => {
+  expect(judge(historyOf([VOLLEY, won(1, 3), lost(1, 2, 4)], { external: true })).rivals).toBeUndefined();
+});
+
 test('races that were none are warned of, with a remedy', () => {
   const apart = historyOf([VOLLEY, ...hold(0, 1, 9), lost(1, 2, 3)], { experiment: 'race' });
   expect(readManifest(saveRun([apart, apart])).warnings).toEqual([

@@ -6,7 +6,7 @@ import type { History } from '../history/events.ts';
 import { parseHistory } from '../history/file.ts';
 import { type Judgement, judge } from '../judge/judge.ts';
 import { causeOf, codeOf, HarnessError, messageOf, UsageError } from '../support/errors.ts';
-import { Histories, readSaved } from './histories.ts';
+import { Histories, numberOfHistory, readSaved } from './histories.ts';
 import { FOLDER_VERSION, type Manifest } from './manifest.ts';
 import { type TrialRow, toTrialRow } from './trial-row.ts';
 
@@ -125,5 +125,8 @@ export function* readTrials(dir: string, manifest: Manifest = readManifest(dir))
     const counts = `${names.length} of the ${finishedTrials} histories that the run saved`;
     throw new UsageError(`${join(dir, 'histories')} holds ${counts}`);
   }
+  const lost = names.findIndex((name, index) => numberOfHistory(name) !== index + 1);
+  if (lost >= 0)
+    throw new UsageError(`${join(dir, 'histories')} has lost a history or gained one, at number ${lost + 1}`);
   for (const name of names) yield readTrial(dir, name, histories);
 }

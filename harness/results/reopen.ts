@@ -1,6 +1,5 @@
 import { UsageError } from '../support/errors.ts';
 import { RunFolder } from './folder.ts';
-import { numberOfHistory } from './histories.ts';
 import { readManifest, readTrials } from './read-folder.ts';
 import { TrialLog } from './trial-log.ts';
 import { TrialStore } from './trial-store.ts';
@@ -14,9 +13,7 @@ export function reopenStore(dir: string): TrialStore {
     }
     const store = new TrialStore(RunFolder.reopen(dir, readManifest(dir)), log);
     for (const { row } of readTrials(dir, store.folder.manifest)) {
-      if (numberOfHistory(row.history) !== store.count + 1 || row.trial !== store.countIn(row) + 1) {
-        throw new UsageError(`${dir} has lost a history or gained one, at ${row.history}`);
-      }
+      if (row.trial !== store.countIn(row) + 1) throw new UsageError(`${row.history} in ${dir} is not of this run`);
       store.restore(row);
     }
     log.findMissing();

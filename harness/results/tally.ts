@@ -39,6 +39,7 @@ export class Tally {
   trials = 0;
   judged = 0;
   maxLeaders: number | undefined;
+  private readonly variants = new Set<string>();
   /** Of judged trials. */
   private readonly values: Partial<Record<Measure, number[]>> = {};
 
@@ -48,6 +49,7 @@ export class Tally {
 
   add(row: TrialRow): void {
     this.trials++;
+    this.variants.add(row.variant);
     this.reasons[row.verdict] ??= row.detail;
     if (row.max_leaders !== undefined) this.maxLeaders = Math.max(this.maxLeaders ?? 0, row.max_leaders);
     if (!isJudged(row.verdict)) {
@@ -61,6 +63,11 @@ export class Tally {
     for (const measure of MEASURES) {
       if (row[measure] !== undefined) (this.values[measure] ??= []).push(Number(row[measure]));
     }
+  }
+
+  /** For a whole cell: some of its experiment's cases have had no trial. */
+  get lacksCases(): boolean {
+    return this.variants.size < (this.sample.cases ?? 1);
   }
 
   sortedGaps(): readonly number[] {

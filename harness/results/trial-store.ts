@@ -2,7 +2,7 @@
 import type { History, TrialHeader } from '../history/events.ts';
 import { formatHistory } from '../history/file.ts';
 import { judge } from '../judge/judge.ts';
-import { reviseOverlapWarnings } from './contention.ts';
+import { reviseWarnings } from './caveats.ts';
 import { formatCsv } from './csv.ts';
 import type { RunFolder } from './folder.ts';
 import type { Manifest } from './manifest.ts';
@@ -12,7 +12,7 @@ import { TRADEOFF_COLUMNS, Tradeoff } from './tradeoff.ts';
 import { TrialLog } from './trial-log.ts';
 import { type TrialRow, toTrialRow } from './trial-row.ts';
 
-/** A run that is killed leaves a summary no older than this. */
+/** A run that is killed leaves a summary and a count no older than this. */
 const SUMMARY_EVERY_MS = 500;
 
 function historyPath(number: number, { experiment, lock }: TrialHeader): string {
@@ -80,7 +80,7 @@ export class TrialStore {
 
   finish(stoppedBy: string | undefined): void {
     const { manifest } = this.folder;
-    manifest.warnings = reviseOverlapWarnings(manifest.warnings, this.cells.list());
+    manifest.warnings = reviseWarnings(manifest.warnings, this.cells.list());
     try {
       this.folder.finish(stoppedBy, () => this.saveSummary(stoppedBy !== undefined));
     } finally {
@@ -103,6 +103,7 @@ export class TrialStore {
     this.summaryTimer = undefined;
     try {
       this.saveSummary(true);
+      this.folder.saveManifest();
     } catch {
       // Whatever is wrong, the next trial or the end of the run meets it too, and says so.
     }

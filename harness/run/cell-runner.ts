@@ -39,21 +39,24 @@ export class CellRunner {
   /** Finds the experiment's cases, the first time. That may take a trial, so call it while no other runs. */
   async survey(site: Site, rig: Rig, warn: (message: string) => void): Promise<void> {
     if (this.variants || this.unsupported) return;
-    const { experiment, lock, trials } = this.cell;
+    const { experiment, lock } = this.cell;
     const setting = this.settingOn(site);
     const survey = (script: Script): Promise<History> =>
       runTrial(setting, rig, planTrial(this.cell, site, 0, ''), script);
     const variants = (await experiment.variants?.(setting, survey)) ?? [];
-    const count = variants.length;
-    if (count > trials)
-      warn(`${experiment.name} has ${count} cases for ${lock.info.name}; --trials ${count} covers them all`);
-    this.variants = count > 0 ? variants : [{ name: '' }];
+    this.variants = variants.length > 0 ? variants : [{ name: '' }];
+    if (lock.external && site.pace.takesTurns) {
+      warn(
+        `${lock.info.name} is another program, and on the one core of ${site.facts.fs} it cannot be made to give way between its calls. Its attempts overlap only where a call waits, so race it on a local disk with several cores too.`,
+      );
+    }
   }
 
   async run(trial: number, site: Site, rig: Rig): Promise<History> {
     const { variants = [{ name: '' }] } = this;
     const variant = variants[(trial - 1) % variants.length] as Variant;
     const header = planTrial(this.cell, site, trial, variant.name);
+    if (variants.length > 1) header.cases = new Set(variants.map(({ name }) => name)).size;
     header.startedAt = new Date().toISOString();
     // Windows keeps no such figure, and Node gives 0 there.
     header.load = process.platform === 'win32' ? undefined : round(loadavg()[0] ?? 0, 2);

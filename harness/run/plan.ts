@@ -131,6 +131,7 @@ export function planTrial(cell: Cell, site: Site, trial: number, variant: string
     lock: lock.info.name,
     lockVersion: lock.info.version,
     expires: lock.info.expires,
+    external: lock.external,
     fs,
     kernel,
     nfsVersion,

@@ -18,6 +18,8 @@ export interface GuestCommand {
   args: string[];
   cwd?: string;
   env?: Record<string, string>;
+  /** Lines of its console that every boot prints, and that would be taken for the cause of a failure. */
+  noise?: RegExp;
 }
 
 export interface GuestProcess {
@@ -38,7 +40,10 @@ export const KERNEL_ARGS = [
   ...['lsm=capability', 'audit=0', 'nowatchdog', 'ipv6.disable=1', 'cgroup_disable=memory'],
 ];
 
-export function startGuestProcess({ name, program, args, cwd, env }: GuestCommand, portCount: number): GuestProcess {
+export function startGuestProcess(
+  { name, program, args, cwd, env, noise }: GuestCommand,
+  portCount: number,
+): GuestProcess {
   const pipes = Array.from({ length: portCount }, () => 'pipe' as const);
   const child = execa(program, args, {
     stdio: ['ignore', 'pipe', 'pipe', ...pipes],
@@ -76,7 +81,10 @@ export function startGuestProcess({ name, program, args, cwd, env }: GuestComman
     ended,
     consoleTail(): string {
       const lines = text.split('\n').map((line) => line.replace(/\p{Cc}/gu, ''));
-      return lines.filter(Boolean).slice(-TAIL.lines).join('\n');
+      return lines
+        .filter((line) => line !== '' && !noise?.test(line))
+        .slice(-TAIL.lines)
+        .join('\n');
     },
     async kill(): Promise<void> {
       child.kill('SIGKILL');

@@ -70,8 +70,8 @@ export class Guest {
     if (!(await settlesWithin(link.ready, this.patienceMs)))
       link.drop(`no word for ${formatDuration(this.patienceMs)}`);
     const started = new Agent(link, await link.ready, this.patienceMs);
-    // Workers get the runner's, as they do on a local disk.
-    await started.setEnvironment(childEnvironment());
+    // Workers get the runner's, as they do on a local disk. A `cmd:` program starts far more slowly here.
+    await started.setEnvironment({ ...childEnvironment(), LOCKRACE_GREETING_MS: '60000' });
     return started;
   }
 

@@ -8,6 +8,7 @@ import { FIRST_PORT_FD, type GuestCommand, type GuestOptions, KERNEL_ARGS } from
 const SHARED_MEMORY = '/dev/shm';
 /** Other guests take their memory from the same place. */
 const ROOM_FOR_GUESTS = 4;
+const NOISE = /umid|find_iomem|^Core dump limits|^(soft|hard) - |exec-shield gap|\.\.\.OK$/;
 
 function canHoldMemory(folder: string, memoryMb: number): boolean {
   try {
@@ -44,5 +45,5 @@ export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOpt
   ];
   // The kernel finds its loader and its C library in the working folder.
   const env = { LD_LIBRARY_PATH: '.', LD_PRELOAD: '', TMPDIR: findMemoryFolder(memoryMb) };
-  return { name: 'User-Mode Linux', program: './kernel', args, cwd: image, env };
+  return { name: 'User-Mode Linux', program: './kernel', args, cwd: image, env, noise: NOISE };
 }

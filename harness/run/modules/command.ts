@@ -7,7 +7,10 @@ import type { LockUnderTest } from '../lock-under-test.ts';
 import { LoadFailed } from '../pool.ts';
 import { COMMAND_PREFIX, splitWords } from './command-line.ts';
 import { saveModule } from './compile.ts';
+import type { Sources } from './fingerprint.ts';
 import { inspectModule } from './inspect.ts';
+
+const SCRIPT = /\.(sh|bash|py|rb|pl|php|lua|tcl)$/;
 
 function isFileWith(access: number, path: string): boolean {
   try {
@@ -22,19 +25,29 @@ function isExecutable(path: string): boolean {
   return isFileWith(constants.X_OK, path);
 }
 
-function checkProgram(program: string): void {
+/** Returns its path. */
+function findProgram(program: string): string {
   if (program === '') throw new LoadFailed('it names no program; the form is cmd:PROGRAM ARGS');
   const folders = program.includes('/') ? ['.'] : (process.env.PATH ?? '').split(delimiter);
-  if (folders.some((folder) => isExecutable(resolve(folder, program)))) return;
+  const found = folders.map((folder) => resolve(folder, program)).find(isExecutable);
+  if (found) return found;
   if (!existsSync(program)) throw new LoadFailed(`there is no program "${program}"`);
   if (isExecutable(program)) throw new LoadFailed(`"${program}" is not on the PATH; write ./${program}`);
   throw new LoadFailed(`"${program}" is not executable; put its interpreter first, or use chmod +x`);
 }
 
+function listSources(program: string, args: readonly string[], text: string): Sources {
+  const named = args.filter((word) => isFileWith(constants.R_OK, word));
+  // Node is a hundred megabytes, and is not the lock.
+  const own = /node(\.exe)?$/.test(program) ? [] : [program];
+  const module = named.find((file) => /\.[cm]?[jt]s$/.test(file));
+  return { module, files: [...own, ...named.filter((file) => SCRIPT.test(file))], data: named, text };
+}
+
 export async function resolveCommand(spec: string): Promise<Omit<LockUnderTest, 'options'>> {
   const command = spec.replace(COMMAND_PREFIX, '').trim();
   const argv = splitWords(command);
-  checkProgram(argv[0] ?? '');
+  const sources = listSources(findProgram(argv[0] ?? ''), argv.slice(1), command);
   const { stringify } = JSON;
   const bridge = pathToFileURL(compiled('harness/worker/program/program-lock.js')).href;
   let module = saveModule(
@@ -49,7 +62,6 @@ export async function resolveCommand(spec: string): Promise<Omit<LockUnderTest, 
     module = saveModule('failed-command.cjs', `module.exports = ${lock};`);
   }
   const description = `The program ${command}`;
-  const sources = { files: argv.filter((word) => isFileWith(constants.R_OK, word)), text: command };
   return {
     spec,
     module,

@@ -1,6 +1,6 @@
 // A short hash of the code that a lock or an experiment is made of, by which a later run can tell that it has changed.
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import type { OnResolveResult, Plugin, PluginBuild } from 'esbuild';
 
@@ -8,6 +8,8 @@ export interface Sources {
   /** JavaScript or TypeScript. Whatever it imports counts too, packages included. */
   module?: string;
   files?: string[];
+  /** Files that may be code, or may be written to by the lock. */
+  data?: string[];
   /** A command, which may hold the whole of its script. */
   text?: string;
 }
@@ -54,14 +56,40 @@ function hash(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
-/** Contents alone count, so a project may be moved. */
-export async function fingerprint({ module, files = [], text = '' }: Sources): Promise<string> {
-  const all = [...files, ...(module === undefined ? [] : await listImports(module))];
-  return hash(
-    text +
-      all
-        .map((file) => hash(readFileSync(file)))
-        .sort()
-        .join(),
-  ).slice(0, 16);
+function hashFile(file: string): string {
+  try {
+    return hash(readFileSync(file));
+  } catch {
+    return 'unreadable';
+  }
+}
+
+/** Whether a file's contents are still the same. It is read again only if it has been touched. */
+function watchFile(file: string, contents: string): () => boolean {
+  const readTime = (): number | undefined => statSync(file, { throwIfNoEntry: false })?.ctimeMs;
+  let time = readTime();
+  return (): boolean => {
+    if (readTime() === time) return true;
+    time = readTime();
+    return hashFile(file) === contents;
+  };
+}
+
+export interface Fingerprint {
+  /** Contents alone count, so a project may be moved. */
+  hash: string;
+  /** Cheap enough to ask at every trial, so it leaves out installed packages. */
+  isUnchanged(): boolean;
+}
+
+export async function fingerprint({ module, files = [], data = [], text = '' }: Sources): Promise<Fingerprint> {
+  const code = [...files, ...(module === undefined ? [] : await listImports(module))];
+  const hashes = [...code, ...data].map(hashFile);
+  const checks = code.flatMap((file, index) =>
+    file.includes('node_modules') ? [] : watchFile(file, hashes[index] ?? ''),
+  );
+  return {
+    hash: hash(text + hashes.sort().join()).slice(0, 16),
+    isUnchanged: (): boolean => checks.every((check) => check()),
+  };
 }

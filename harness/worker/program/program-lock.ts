@@ -11,7 +11,7 @@ export interface ProgramLock extends Lock {
 }
 
 /** Leaves time to say so before the runner gives up on the worker. */
-const GREETING_PATIENCE_MS = 10_000;
+const GREETING_PATIENCE_MS = Number(process.env.LOCKRACE_GREETING_MS) || 10_000;
 
 const ANSWERS = {
   try: [/^(held( \d{1,15})?|busy|(error|unsupported)( .*)?)$/, '"held" or "busy"'],

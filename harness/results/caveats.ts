@@ -1,0 +1,39 @@
+// Warnings that are drawn from the saved trials, so that they stay true when a run is stopped, resumed or merged.
+import type { Tally } from './tally.ts';
+
+const DRAWN = /^Attempts overlapped in few trials|cases for .*; --trials \d+ covers them all$/s;
+
+/** A race in which the winner was done before a rival began says nothing about the lock, however often it passes. */
+function warnOfFewOverlaps(cells: readonly Tally[]): string[] {
+  const found = new Map<string, string[]>();
+  for (const tally of cells) {
+    const { judged, counts, sample } = tally;
+    const { lock, experiment, fs, procs, cold } = sample;
+    const [overlapped = 0, known] = [tally.sum('attempts_overlapped'), tally.count('attempts_overlapped')];
+    const apart = known - overlapped;
+    if (apart <= judged / 2 || counts['multi-leader'] === judged) continue;
+    const remedy = cold ? 'run without --cold' : 'raise --procs or run on an idle machine with more cores';
+    const advice = `on ${fs} with ${procs} processes. The other trials were no race, so they understate a flaw: ${remedy}, or let \`lockrace explore\` choose the order.`;
+    const share = `${known < judged ? 'at most ' : ''}${judged - apart} of ${judged}`;
+    found.set(advice, [...(found.get(advice) ?? []), `${share} of ${lock} in ${experiment}`]);
+  }
+  return [...found].map(([advice, where]) => {
+    const more = where.length > 4 ? `, and ${where.length - 4} more cells` : '';
+    return `Attempts overlapped in few trials (${where.slice(0, 4).join(', ')}${more}) ${advice}`;
+  });
+}
+
+function warnOfUntriedCases(cells: readonly Tally[]): string[] {
+  return cells
+    .filter(({ lacksCases }) => lacksCases)
+    .map(
+      ({ sample: { experiment, lock, cases } }) =>
+        `${experiment} has ${cases} cases for ${lock}; --trials ${cases} covers them all`,
+    );
+}
+
+/** Replaces those of `warnings` that were drawn from other trials. */
+export function reviseWarnings(warnings: readonly string[], cells: readonly Tally[]): string[] {
+  const kept = warnings.filter((warning) => !DRAWN.test(warning));
+  return [...new Set([...kept, ...warnOfUntriedCases(cells), ...warnOfFewOverlaps(cells)])];
+}
