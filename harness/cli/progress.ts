@@ -19,6 +19,7 @@ function formatRoughly(ms: number): string {
 }
 
 function describeForecast({ trials, savedTrials, filesystems, expectedMs, budgetMs }: Forecast): string {
+  if (trials === 0) return 'Every trial is there; only the tables are written again';
   const what = `Running ${trials}${savedTrials > 0 ? ' more' : ''} trials on ${filesystems.join(', ')}`;
   if (expectedMs < LONG_RUN_MS) return what;
   const limit = budgetMs && budgetMs < expectedMs ? `; the budget stops it after ${formatDuration(budgetMs)}` : '';

@@ -50,7 +50,9 @@ function excuse(events: readonly HistoryEvent[], { header }: History): string | 
 /** What points to the call that caused a wedge. */
 function describeTraces(history: History, fault: EventOf<'fault'> | undefined, left: string[] | undefined): string {
   const call = fault && eventsOf(history, 'call').findLast(({ who }) => who === fault.who);
-  const last = call ? `; the victim's last call seen, in ${call.phase}: ${call.name} ${call.path}, ${call.result}` : '';
+  const last = call
+    ? `; the victim's last finished call, in ${call.phase}: ${call.name} ${call.path}, ${call.result}`
+    : '';
   return `${last}${left?.length ? `; left behind: ${left.join(', ')}` : ''}`;
 }
 
