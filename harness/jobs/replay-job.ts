@@ -49,7 +49,7 @@ async function findLock(trace: Trace, flags: ReplayFlags, catalogue: Catalogue):
 /** Where the trace was made, unless the flags say otherwise. It never leads to another machine by itself. */
 function findSite({ fs, hosts, mount }: Trace, flags: ReplayFlags): ReplayFlags {
   const isChosen = flags.fs !== undefined || flags.dir !== undefined || flags.ssh !== undefined;
-  return isChosen || !fs.startsWith('nfs') ? flags : { fs, hosts: String(hosts), ...mount, ...flags };
+  return isChosen || fs === 'local' || fs === 'ssh' ? flags : { fs, hosts: String(hosts), ...mount, ...flags };
 }
 
 /** Throws a UsageError for a trace that cannot be read, or a lock that cannot be found. It writes no files. */
