@@ -187,7 +187,7 @@ export class Stage {
     const { host, who, worker } = contender;
     const { lock, timing, cold } = this.setting;
     contender.reusable = !cold && !wrapper;
-    worker.tell('join', {
+    worker.tellLater('join', {
       module: host.modulePath(lock.module),
       dir: host.dirPath(this.dir),
       id: `c${who}-${this.dir}`,

@@ -39,6 +39,7 @@ export class Worker {
   clean = false;
 
   private readonly waiting = new Map<number, (reply?: Reply) => void>();
+  private readonly unsent: string[] = [];
   private nextId = 0;
 
   constructor(host: Host, wrapper?: string[]) {
@@ -57,7 +58,8 @@ export class Worker {
     if (this.exit) return Promise.resolve(undefined);
     const id = this.nextId++;
     this.clean = false;
-    this.process.send(encodeRequest({ id, command, args }));
+    this.unsent.push(encodeRequest({ id, command, args }));
+    this.flush();
     return new Promise((resolve, reject) => {
       this.waiting.set(id, (reply) => {
         if (reply?.failure === undefined) resolve(reply?.value as ResultOf<Name> | undefined);
@@ -68,14 +70,24 @@ export class Worker {
 
   /** Like `call`, with no reply. */
   tell<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
+    this.tellLater(command, args);
+    this.flush();
+  }
+
+  /** Like `tell`, but it goes with the next request. Waking a worker costs more than most of what it is woken for. */
+  tellLater<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
     this.clean = false;
     this.nextId++;
-    this.process.send(encodeRequest({ command, args }));
+    this.unsent.push(encodeRequest({ command, args }));
   }
 
   async kill(): Promise<void> {
     this.process.signal('SIGKILL');
     await settlesWithin(this.exited, REAP_MS);
+  }
+
+  private flush(): void {
+    for (const line of this.unsent.splice(0)) this.process.send(line);
   }
 
   private receive(line: string): void {

@@ -30,12 +30,14 @@ mount -t tmpfs own /layers/own
 mkdir /layers/own/upper /layers/own/work
 mount -t overlay -o lowerdir=/layers/runner,upperdir=/layers/own/upper,workdir=/layers/own/work host /host
 
-# The runner waits for the port's first line, since a terminal would garble what came before it was made raw.
+# serve PORT [OPTION OF READ...]. The runner waits for the port's first line,
+# since a terminal would garble what came before it was made raw.
 serve() {
   exec <>"/dev/$1" >&0
   if [ -t 0 ]; then stty raw -echo -iexten clocal; fi
-  echo lockrace-port-open
-  read -r command
+  echo lockrace-port-open & # With the runner gone it would block for ever, whereas the read fails and ends the guest.
+  shift
+  read -r "$@" command
   eval "$command"
 }
 if [ -n "$lockrace_ports" ]; then
@@ -47,5 +49,6 @@ else
     if [ "$name" = port0 ]; then first=${port##*/}; else serve "${port##*/}" & fi
   done
 fi
-(serve "$first") || true
+# A runner that was killed as it started this guest may not be missed in any other way.
+(serve "$first" -t 120) || true
 poweroff -f
