@@ -16,7 +16,7 @@ export interface Budget {
   ms?: number;
   /** Aborts with the given signal, or with a `BudgetSpent`. */
   signal: AbortSignal;
-  /** Lets the rest of the job take as long as it must. */
+  /** Call when the job ends, or its timer keeps the process alive. */
   cancel(): void;
 }
 

@@ -7,6 +7,7 @@ import type { Manifest } from '../results/manifest.ts';
 import { readManifest, readTrials } from '../results/read-folder.ts';
 import { TrialStore } from '../results/trial-store.ts';
 import { messageOf, UsageError } from '../support/errors.ts';
+import { firstOfEach } from '../support/lists.ts';
 import { COMMON_FLAGS, type FlagSpecs, type FlagValues } from './flags.ts';
 import { outcomeOf, type RunOutcome } from './run-job.ts';
 
@@ -39,10 +40,6 @@ function requireMergeable(a: Part, b: Part): void {
     throw new UsageError(`${refusal}: they hold the same run, whose trials would count twice`);
   }
   requireAlike(listConditions(a.manifest), listConditions(b.manifest), refusal, ['in the first', 'in the second']);
-}
-
-function firstOfEach<Item>(items: readonly Item[], keyOf: (item: Item) => unknown): Item[] {
-  return items.filter((item, index) => items.findIndex((other) => keyOf(other) === keyOf(item)) === index);
 }
 
 /** The machine is the runs' own, and not the one that merges them. */

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
 import type { Manifest } from '../results/manifest.ts';
 import { readManifest, readTrials } from '../results/read-folder.ts';
+import { firstOfEach } from '../support/lists.ts';
 import { traceTimeline } from './drawings/timeline-data.ts';
 import { distinct, type Trial } from './groups.ts';
 import { assignPlaces, type Folder } from './places.ts';
@@ -43,7 +44,7 @@ function loadTrials(dir: string, manifest: Manifest): Trial[] {
 }
 
 function firstOfEachName<Item extends { name: string }>(items: readonly Item[]): Item[] {
-  return items.filter((item, index) => items.findIndex(({ name }) => name === item.name) === index);
+  return firstOfEach(items, ({ name }) => name);
 }
 
 function sortTrials(trials: Trial[], locks: readonly string[]): Trial[] {
@@ -73,7 +74,7 @@ function tablesOf(folders: readonly Folder[], kind: string): string[] {
 
 export function loadStudy(given: readonly string[]): Study {
   const found = given.map((dir) => ({ dir, manifest: readManifest(dir), real: realpathSync(dir) }));
-  const unique = found.filter(({ real }, index) => found.findIndex((other) => other.real === real) === index);
+  const unique = firstOfEach(found, ({ real }) => real);
   const names = nameFolders(distinct(unique, 'dir'));
   const folders = unique.map(({ dir, manifest }, index): Folder => {
     return { dir, name: names[index] ?? dir, manifest, trials: isRace(manifest) ? loadTrials(dir, manifest) : [] };

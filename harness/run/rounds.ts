@@ -15,7 +15,7 @@ export interface Filesystem {
 }
 
 export interface RoundsListener {
-  onHistory(history: History, cell: Cell): void;
+  onHistory(history: History): void;
   /** Something that the user should know to read the results rightly. */
   onWarning(message: string): void;
 }
@@ -100,7 +100,7 @@ export async function runRounds(
   signal.addEventListener('abort', passOn);
   const turns = filesystems.flatMap((filesystem) => planTurns(filesystem, saved, stop.signal));
   const all = turns.flatMap(({ runners }) => runners);
-  const save = inOrder(([history, cell]: [History, Cell]) => listener.onHistory(history, cell));
+  const save = inOrder((history: History) => listener.onHistory(history));
   try {
     for (const { runners, sites } of turns) for (const runner of runners) await runner.checkSupport(sites[0].site);
     const last = Math.max(...all.map(({ cell }) => cell.trials));
@@ -110,7 +110,7 @@ export async function runRounds(
       for (const end = Math.min(last + 1, round + countRounds(turns, batch)); round < end; round++) {
         for (const runner of all.filter(({ cell }) => saved(cell) < round)) {
           const index = count++;
-          pending.push({ runner, trial: round, onHistory: (history) => save(index, [history, runner.cell]) });
+          pending.push({ runner, trial: round, onHistory: (history) => save(index, history) });
         }
       }
       for (const turn of turns) await runTurn(turn, pending, listener, stop);

@@ -20,7 +20,7 @@ export interface Accelerator {
   kernel: KernelKind;
   /** Follows "the guest runs". */
   manner: string;
-  /** About how long Node takes to start in it. Default times follow from this. */
+  /** About how long Node takes to start in it. */
   startMs: number;
   /** How long its trial boot may take. */
   trialMs?: number;

@@ -7,7 +7,7 @@ import { causeOf, HarnessError, oneLine } from '../../support/errors.ts';
 import { compiled } from '../../support/package.ts';
 import { entrust } from '../reaper.ts';
 import { CONTENTS, writeInitramfs } from './contents.ts';
-import { unpackDebian } from './debian.ts';
+import { type Mirror, unpackDebian } from './debian.ts';
 import { KERNELS, type KernelKind } from './kernels.ts';
 import { requireBuildTools } from './prerequisites.ts';
 
@@ -47,9 +47,14 @@ function imageFolder(kind: KernelKind, pin?: string): string {
   return pin === undefined || readKernelPackage(usual) === pin ? usual : `${usual}-${pin.replace(/[^\w.+-]/g, '_')}`;
 }
 
-async function build(kind: KernelKind, pin: string | undefined, work: string, signal: AbortSignal): Promise<string> {
+async function build(
+  kind: KernelKind,
+  pin: string | undefined,
+  mirror: Mirror,
+  work: string,
+  signal: AbortSignal,
+): Promise<string> {
   const kernel = KERNELS[kind];
-  const mirror = requireBuildTools();
   const pinned = pin !== undefined;
   const tools = await unpackDebian({ ...CONTENTS, pinned }, mirror, join(work, 'tools'), signal);
   const order = { suite: kernel.suite, packages: [pin ?? kernel.package, ...kernel.helpers], pinned };
@@ -84,7 +89,7 @@ export async function ensureImage(
 ): Promise<string> {
   const folder = imageFolder(kind, pin);
   if (isWhole(folder)) return folder;
-  requireBuildTools();
+  const mirror = requireBuildTools();
   const download = `a download of about ${KERNELS[kind].downloadMb} MB`;
   notify(`Building the NFS guest from Debian's packages, once, in ${cacheFolder()} (${download})`);
   let work: string | undefined;
@@ -93,7 +98,7 @@ export async function ensureImage(
     mkdirSync(cacheFolder(), { recursive: true });
     work = mkdtempSync(join(cacheFolder(), 'building-'));
     forget = entrust(work);
-    const image = await build(kind, pin, work, signal);
+    const image = await build(kind, pin, mirror, work, signal);
     if (existsSync(folder) && !isWhole(folder)) renameSync(folder, join(work, 'damaged'));
     renameSync(image, folder);
   } catch (error) {
