@@ -38,8 +38,8 @@ export class Prober {
       });
     }
     const times = { leaseMs: this.patienceMs, renewMs: this.patienceMs, watchMs: this.patienceMs };
-    const seat = { module: host.modulePath(module), dir: host.dirPath(dir), id: 'doctor', host: host.identity };
-    worker.tell('join', { ...seat, ...times, options: {} });
+    const terms = { module: host.modulePath(module), host: host.identity, ...times, options: {} };
+    worker.join(terms, host.dirPath(dir), 'doctor');
   }
 
   async probe<Call extends ProbeCall>(input: ProbeInput & { call: Call }): Promise<ProbeResult<Call>> {

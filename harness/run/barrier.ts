@@ -4,7 +4,8 @@ const MIN_LEAD_MS = 0.02;
 const MAX_LEAD_MS = 50;
 /** The share of workers that may be late. On few cores the last could not have started at the instant anyway. */
 const MAY_BE_LATE = 0.1;
-const MARGIN = 1.1;
+const MARGIN = 1.03;
+const SMALL_CROWD = 8;
 
 /** Picks the instant of a volley: late enough that the workers are asleep waiting for it, and no later. */
 export class Barrier {
@@ -20,7 +21,7 @@ export class Barrier {
 
   /** `learn` takes how long before the instant each worker was ready, which is negative for one that was late. */
   schedule(workers: number): { instant: number; learn(earlyMs: number[]): void } {
-    const leadMs = this.jitterMs + workers * this.leadPerWorkerMs;
+    const leadMs = this.jitterMs / Math.ceil(workers / SMALL_CROWD) + workers * this.leadPerWorkerMs;
     const learn = (earlyMs: number[]): void => {
       const spareMs = earlyMs.sort((a, b) => a - b)[Math.floor(MAY_BE_LATE * earlyMs.length)] ?? 0;
       const needed = (MARGIN * (leadMs - spareMs)) / workers;

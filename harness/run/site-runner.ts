@@ -1,4 +1,5 @@
 // Runs trials on one open site: as many at once as it has room for, on pools of workers that stay warm in between.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { History } from '../history/events.ts';
 import type { Site } from '../hosts/host.ts';
 import type { CellRunner } from './cell-runner.ts';
@@ -63,7 +64,7 @@ export class SiteRunner {
     const occupy = (cell: Cell, count: number): void => {
       this.poolOf(cell).inUse += count * cell.procs;
       busy += count / countLanes(cell);
-      running += count;
+      wake();
     };
     while (running > 0 || (queue.length > 0 && !this.signal.aborted)) {
       const index = this.signal.aborted ? -1 : queue.findIndex(fits);
@@ -74,10 +75,11 @@ export class SiteRunner {
       }
       queue.splice(index, 1);
       occupy(next.runner.cell, 1);
-      void this.run(next)
+      running++;
+      void this.run(next, () => occupy(next.runner.cell, -1))
         .catch(onFailure)
         .finally(() => {
-          occupy(next.runner.cell, -1);
+          running--;
           wake();
         });
     }
@@ -92,9 +94,11 @@ export class SiteRunner {
     await Promise.all(this.pools.map(({ rig }) => rig.close()));
   }
 
-  private async run({ runner, trial, onHistory }: Pending): Promise<void> {
-    const history = await runner.run(trial, this.site, this.poolOf(runner.cell).rig);
+  private async run({ runner, trial, onHistory }: Pending, vacate: () => void): Promise<void> {
+    const history = await runner.run(trial, this.site, this.poolOf(runner.cell).rig).finally(vacate);
     if (this.site.failure) throw this.site.failure;
+    // By then the next trial's orders are out, and its workers read them while this one is saved.
+    for (let turn = 0; turn < 2; turn++) await nextTurn();
     if (!this.signal.aborted) onHistory(history);
   }
 

@@ -11,6 +11,7 @@ import { Contender } from './contender.ts';
 import type { Setting } from './plan.ts';
 import type { Pool } from './pool.ts';
 import { Recorder } from './recorder.ts';
+import { termsOf } from './terms.ts';
 import type { Worker } from './worker.ts';
 
 /** Thrown through an experiment's script once its history already says why it cannot go on. */
@@ -183,20 +184,9 @@ export class Stage {
     await contender.discard();
   }
 
-  private join(contender: Contender, { identity, wrapper, watchMs, options }: StartOptions): void {
+  private join(contender: Contender, options: StartOptions): void {
     const { host, who, worker } = contender;
-    const { lock, timing, cold } = this.setting;
-    contender.reusable = !cold && !wrapper;
-    worker.tellLater('join', {
-      module: host.modulePath(lock.module),
-      dir: host.dirPath(this.dir),
-      id: `c${who}-${this.dir}`,
-      leaseMs: timing.leaseMs,
-      renewMs: timing.renewMs,
-      watchMs: watchMs ?? timing.watchMs,
-      host: identity ?? host.identity,
-      options: { ...lock.options, ...lock.service?.options, ...options },
-      trusted: lock.sharesWorkers,
-    });
+    contender.reusable = !this.setting.cold && !options.wrapper;
+    worker.join(termsOf(this.setting, host, options), host.dirPath(this.dir), `c${who}-${this.dir}`);
   }
 }

@@ -4,12 +4,14 @@ import { settlesWithin } from '../support/waiting.ts';
 import {
   type ArgsOf,
   type CommandName,
-  encodeRequest,
+  encodeLine,
   type Message,
   type Note,
   type Reply,
   type Report,
+  type Request,
   type ResultOf,
+  type Terms,
 } from '../worker/protocol.ts';
 
 export interface WorkerListener {
@@ -39,8 +41,9 @@ export class Worker {
   clean = false;
 
   private readonly waiting = new Map<number, (reply?: Reply) => void>();
-  private readonly unsent: string[] = [];
-  private nextId = 0;
+  private unsent: Request[] = [];
+  private nextId = 1;
+  private terms: Terms | undefined;
 
   constructor(host: Host, wrapper?: string[]) {
     this.host = host;
@@ -58,7 +61,7 @@ export class Worker {
     if (this.exit) return Promise.resolve(undefined);
     const id = this.nextId++;
     this.clean = false;
-    this.unsent.push(encodeRequest({ id, command, args }));
+    this.unsent.push([id, command, args]);
     this.flush();
     return new Promise((resolve, reject) => {
       this.waiting.set(id, (reply) => {
@@ -74,11 +77,18 @@ export class Worker {
     this.flush();
   }
 
-  /** Like `tell`, but it goes with the next request. Waking a worker costs more than most of what it is woken for. */
+  /** Goes with the next request: waking a worker costs more than most of what it is woken for. */
+  join(terms: Terms, dir: string, id: string): void {
+    if (terms !== this.terms) this.tellLater('configure', terms);
+    this.terms = terms;
+    this.tellLater('join', [dir, id]);
+  }
+
+  /** Like `tell`, but it goes with the next request. */
   tellLater<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
     this.clean = false;
     this.nextId++;
-    this.unsent.push(encodeRequest({ command, args }));
+    this.unsent.push([0, command, args]);
   }
 
   async kill(): Promise<void> {
@@ -87,19 +97,24 @@ export class Worker {
   }
 
   private flush(): void {
-    for (const line of this.unsent.splice(0)) this.process.send(line);
+    this.process.send(encodeLine(this.unsent));
+    this.unsent = [];
   }
 
   private receive(line: string): void {
-    let message: Message;
+    let messages: Message[];
     try {
-      message = JSON.parse(line);
-      if (typeof message.type !== 'string') throw new Error('not a message');
+      messages = JSON.parse(line);
+      if (!messages.every(({ type }) => typeof type === 'string')) throw new Error('not a message');
     } catch {
       // Something else wrote to the worker's pipe, so nothing more from it can be believed.
       this.process.signal('SIGKILL');
       return;
     }
+    for (const message of messages) this.deliver(message);
+  }
+
+  private deliver(message: Message): void {
     this.clean = false;
     if (message.type === 'reply') {
       this.clean = message.id === this.nextId - 1 && (message.value as { clean?: boolean } | undefined)?.clean === true;

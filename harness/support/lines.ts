@@ -4,9 +4,14 @@ import type { Readable } from 'node:stream';
 export function splitLines(onLine: (line: string) => void): (chunk: string) => void {
   let rest = '';
   return (chunk: string): void => {
-    const lines = (rest + chunk).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines) onLine(line);
+    let from = 0;
+    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk.indexOf('\n', from)) {
+      const line = rest + chunk.slice(from, end);
+      rest = '';
+      from = end + 1;
+      onLine(line);
+    }
+    rest += chunk.slice(from);
   };
 }
 

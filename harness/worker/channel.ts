@@ -7,7 +7,7 @@ import { type Message, REPORT_FD } from './protocol.ts';
 const { readSync, writeSync } = fs;
 const { stringify } = JSON;
 
-let queued = '';
+let queued: Message[] = [];
 let unread = '';
 const inbox = Buffer.allocUnsafe(4096);
 
@@ -24,14 +24,14 @@ function retrying(call: () => number): number {
 
 /** Goes out with the next `send`. Only for messages that may be lost with the worker. */
 export function queue(message: Message): void {
-  queued += `${stringify(message)}\n`;
+  queued.push(message);
 }
 
 /** Returns once the message is in the kernel's hands. */
 export function send(message: Message): void {
   queue(message);
-  const text = queued;
-  queued = '';
+  const text = `${stringify(queued)}\n`;
+  queued = [];
   const written = retrying(() => writeSync(REPORT_FD, text));
   if (written === Buffer.byteLength(text)) return;
   const bytes = Buffer.from(text);

@@ -4,7 +4,7 @@ import { queue } from './channel.ts';
 import { addTap, setScope } from './intercept/steps.ts';
 import { isAt, isBackTo, takeStock } from './leftovers.ts';
 import { describeLock, loadLock } from './load-lock.ts';
-import type { ArgsOf, CommandName, ResultOf } from './protocol.ts';
+import type { ArgsOf, CommandName, ResultOf, Terms } from './protocol.ts';
 import { Session } from './session.ts';
 import { holdTap, traceTap } from './taps.ts';
 import { setWallClockOffset } from './wall-clock.ts';
@@ -20,6 +20,7 @@ const TRIALS_PER_AUDIT = 32;
 const locks = new Map<string, Lock>();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 let baseline: number[] | undefined;
+let terms: Terms | undefined;
 let session: Session | undefined;
 let tainted = false;
 /** Whether this trial ends with a count of what it left behind. That is a tenth of a race's work. */
@@ -69,16 +70,18 @@ export const handlers: Handlers = {
     return describeLock(lock);
   },
 
-  join(seat) {
-    const lock = locks.get(seat.module);
-    if (!lock) throw new Error('the lock is not loaded');
+  configure: (given) => void (terms = given),
+
+  join(place) {
+    const lock = terms && locks.get(terms.module);
+    if (!terms || !lock) throw new Error('the lock is not loaded');
     // Node opens standard error on first use, as loading a client is, and it would then count as a leftover.
     if (lock.connect) void process.stderr;
     baseline ??= takeStock();
-    audits = !seat.trusted || !lock.tryAcquire || ++joins % TRIALS_PER_AUDIT === 0;
+    audits = !terms.trusted || !lock.tryAcquire || ++joins % TRIALS_PER_AUDIT === 0;
     setWallClockOffset(0);
-    setScope(seat.dir);
-    session = new Session(lock, seat);
+    setScope(place[0]);
+    session = new Session(lock, terms, place[0], place[1]);
   },
 
   async connect() {

@@ -1,6 +1,6 @@
 import type { Context } from '../../locks/support/contract.ts';
 import { isTapped, runStep } from './intercept/steps.ts';
-import type { Seat } from './protocol.ts';
+import type { Terms } from './protocol.ts';
 
 const SIGNAL = Symbol('signal');
 
@@ -14,11 +14,16 @@ const LAZY_SIGNAL: PropertyDescriptor = {
 
 /** `signal` is called only if the lock asks for it, since making one is costly. */
 export function createContext(
-  seat: Seat,
+  terms: Terms,
+  dir: string,
+  id: string,
   signal: () => AbortSignal,
   { lost, queued }: Pick<Context, 'lost' | 'queued'>,
 ): Context {
-  const { dir, id, leaseMs, renewMs, watchMs, host, options } = seat;
+  const { leaseMs, renewMs, watchMs } = terms;
+  // Copies, so that what a lock does to them ends with its trial.
+  const host = { ...terms.host };
+  const options = { ...terms.options };
   const path = `${dir}/lock`;
   const step = <T>(name: string, call: () => T): T =>
     isTapped() ? runStep({ kind: 'custom', name, path, args: [] }, call) : call();

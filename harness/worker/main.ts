@@ -11,13 +11,17 @@ import { installWallClock } from './wall-clock.ts';
 
 const { parse } = JSON;
 
-async function obey({ id, command, args }: Request): Promise<void> {
+function obey(request: Request): void {
+  const id = request[0];
+  const fail = (error: unknown): void =>
+    id === 0 ? onUncaught(error) : send({ type: 'reply', id, failure: messageOf(error) });
+  const answer = (value: unknown): void => void (id === 0 || send({ type: 'reply', id, value }));
   try {
-    const value = await (handlers[command] as (args: unknown) => unknown)(args);
-    if (id !== undefined) send({ type: 'reply', id, value });
+    const result = (handlers[request[1]] as (args: unknown) => unknown)(request[2]);
+    if (result instanceof Promise) result.then(answer, fail);
+    else answer(result);
   } catch (error) {
-    if (id === undefined) onUncaught(error);
-    else send({ type: 'reply', id, failure: messageOf(error) });
+    fail(error);
   }
 }
 
@@ -42,9 +46,9 @@ installInterception();
 process.on('uncaughtException', onUncaught).on('SIGTERM', onTerminate);
 
 // `onread` goes round Node's streams, which would cost more than the lock does.
-const buffer = Buffer.allocUnsafe(64 * 1024);
-const feed = splitLines((line) => void obey(parse(line)));
+const buffer = Buffer.allocUnsafe(64 * 1024) as Buffer & { latin1Slice(start: number, end: number): string };
+const feed = splitLines((line) => (parse(line) as Request[]).forEach(obey));
 // Commands are ASCII, so a read cannot end inside a character.
-const onread = { buffer, callback: (count: number): void => feed(buffer.toString('latin1', 0, count)) };
+const onread = { buffer, callback: (count: number): void => feed(buffer.latin1Slice(0, count)) };
 const commands = new Socket({ fd: COMMAND_FD, readable: true, writable: false, onread } as SocketConstructorOpts);
 commands.on('error', () => {}).on('close', () => process.kill(process.pid, 'SIGKILL'));

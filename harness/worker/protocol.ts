@@ -1,4 +1,4 @@
-// What the runner and a worker say to each other: JSON, one message a line.
+// What the runner and a worker say to each other: JSON, a list of requests or messages a line.
 import type { HostIdentity } from '../../locks/support/contract.ts';
 import type { Phase, WorkerReport } from '../history/events.ts';
 
@@ -21,11 +21,9 @@ export interface LockInfo {
   connects?: boolean;
 }
 
-/** A contender's part in one trial. */
-export interface Seat {
+/** What seldom differs from one of a worker's trials to the next. */
+export interface Terms {
   module: string;
-  dir: string;
-  id: string;
   leaseMs: number;
   renewMs: number;
   watchMs: number;
@@ -37,7 +35,9 @@ export interface Seat {
 
 export interface Commands {
   load(args: { module: string }): LockInfo;
-  join(args: Seat): void;
+  /** Holds for every later `join`. */
+  configure(args: Terms): void;
+  join(args: [dir: string, id: string]): void;
   /** Calls the lock's `connect`. */
   connect(args: object): void;
   /**
@@ -67,17 +67,13 @@ export type CommandName = keyof Commands;
 export type ArgsOf<Name extends CommandName> = Parameters<Commands[Name]>[0];
 export type ResultOf<Name extends CommandName> = ReturnType<Commands[Name]>;
 
-/** Without an `id` it gets no reply. */
-export interface Request {
-  id?: number;
-  command: CommandName;
-  args: unknown;
-}
+/** With an `id` of 0 it gets no reply. A list, since reading names is most of the cost of parsing. */
+export type Request = [id: number, command: CommandName, args: unknown];
 
 /** As ASCII, which a worker reads without a decoder. */
-export function encodeRequest(request: Request): string {
+export function encodeLine(value: unknown): string {
   const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(request).replace(/[\u0080-\uffff]/g, escapeUnit);
+  return JSON.stringify(value).replace(/[\u0080-\uffff]/g, escapeUnit);
 }
 
 export interface Reply {

@@ -9,7 +9,7 @@ import { describeError } from './describe.ts';
 import { addTap } from './intercept/steps.ts';
 import { ownTimers } from './leftovers.ts';
 import { checkHold } from './load-lock.ts';
-import type { Seat } from './protocol.ts';
+import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
 
 export class Session {
@@ -40,9 +40,9 @@ export class Session {
   private leaving = false;
   private lastReading = now();
 
-  constructor(lock: Lock, seat: Seat) {
+  constructor(lock: Lock, terms: Terms, dir: string, id: string) {
     this.lock = lock;
-    this.context = createContext(seat, () => (this.aborter ??= new AbortController()).signal, {
+    this.context = createContext(terms, dir, id, () => (this.aborter ??= new AbortController()).signal, {
       lost: () => this.lose(now()),
       queued: () => this.report({ type: 'queued' }),
     });
@@ -75,7 +75,7 @@ export class Session {
   /** Starts an acquire unless one is under way. For a lock that waits by itself, this can take for ever. */
   acquire(): Promise<void> {
     if (this.hold || this.leaving) return Promise.resolve();
-    this.acquiring ??= this.callAcquire().finally(() => {
+    this.acquiring ??= this.callAcquire().then(() => {
       this.acquiring = undefined;
     });
     return this.acquiring;

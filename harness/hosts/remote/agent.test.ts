@@ -48,7 +48,7 @@ async function seat(host) {
   const reports = [];
   worker.listener = { onMessage: (report) => reports.push(report), onExit() {} };
   const times = { leaseMs: 300, renewMs: 100, watchMs: 100 };
-  worker.tell('join', { module, dir: host.dirPath(), id: 'a', ...times, host: host.identity, options: {} });
+  worker.join({ module, ...times, host: host.identity, options: {} }, host.dirPath(), 'a');
   return { worker, reports, pid: Number(version), mark: description };
 }
 

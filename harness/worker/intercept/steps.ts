@@ -42,7 +42,7 @@ export function setScope(directory: string | undefined): void {
   scope = directory;
   taps = [];
   turnstile = undefined;
-  descriptors.clear();
+  if (descriptors.size > 0) descriptors.clear();
 }
 
 /** Returns the function that removes the tap. */

@@ -1,0 +1,26 @@
+// What a worker is told of its lock. The same object stands for the same terms, so that a worker is told only once.
+import type { Host } from '../hosts/host.ts';
+import type { Terms } from '../worker/protocol.ts';
+import type { Setting, Timing } from './plan.ts';
+
+/** What one contender may have otherwise than the rest. */
+export type TermsWishes = Partial<Pick<Terms, 'watchMs' | 'options'>> & { identity?: Terms['host'] };
+
+const usual = new WeakMap<Timing, { lock: Setting['lock']; host: Host; identity: Terms['host']; terms: Terms }>();
+
+export function termsOf({ lock, timing }: Setting, host: Host, { identity, watchMs, options }: TermsWishes): Terms {
+  const isUsual = !identity && watchMs === undefined && !options;
+  const last = isUsual ? usual.get(timing) : undefined;
+  if (last?.lock === lock && last.host === host && last.identity === host.identity) return last.terms;
+  const terms = {
+    module: host.modulePath(lock.module),
+    leaseMs: timing.leaseMs,
+    renewMs: timing.renewMs,
+    watchMs: watchMs ?? timing.watchMs,
+    host: identity ?? host.identity,
+    options: { ...lock.options, ...lock.service?.options, ...options },
+    trusted: lock.sharesWorkers,
+  };
+  if (isUsual) usual.set(timing, { lock, host, identity: host.identity, terms });
+  return terms;
+}
