@@ -17,7 +17,10 @@ fs.writeFileSync(file + '.bytecode', script.createCachedData());`;
  * @returns {void}
  */
 function precompile(file) {
-  const body = readFileSync(file, 'utf8').replaceAll('await import(', 'await importModule(');
+  const body = readFileSync(file, 'utf8')
+    .replaceAll('await import(', 'await importModule(')
+    // For a default import esbuild copies every export, at a cost of a millisecond a worker.
+    .replace(/__toESM\((require\("node:[\w/]+"\)), 1\)/g, '{ default: $1 }');
   writeFileSync(`${file}.wrapped`, `(function (require, importModule) {${body}\n})`);
   const { status } = spawnSync(process.execPath, ['-e', SAVE_BYTECODE, file], { stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error('the worker could not be precompiled');

@@ -70,7 +70,11 @@ export const handlers: Handlers = {
     return describeLock(lock);
   },
 
-  configure: (given) => void (terms = given),
+  configure(given) {
+    terms = given;
+    // A refusal is mostly an error that is caught at once, and its stack costs more than the call.
+    if (given.trusted) Error.stackTraceLimit = 0;
+  },
 
   join(place) {
     const lock = terms && locks.get(terms.module);

@@ -1,12 +1,12 @@
 // A worker process. It loads only Node built-ins and the lock under test.
-import { Socket, type SocketConstructorOpts } from 'node:net';
 import { messageOf } from '../support/errors.ts';
 import { splitLines } from '../support/lines.ts';
 import { send } from './channel.ts';
 import { currentSession, handlers, taint } from './commands.ts';
+import { readCommands } from './inbox.ts';
 import { installInterception } from './intercept/install.ts';
 import { watchTimers } from './leftovers.ts';
-import { COMMAND_FD, type Request } from './protocol.ts';
+import type { Request } from './protocol.ts';
 import { installWallClock } from './wall-clock.ts';
 
 const { parse } = JSON;
@@ -45,10 +45,4 @@ installWallClock();
 installInterception();
 process.on('uncaughtException', onUncaught).on('SIGTERM', onTerminate);
 
-// `onread` goes round Node's streams, which would cost more than the lock does.
-const buffer = Buffer.allocUnsafe(64 * 1024) as Buffer & { latin1Slice(start: number, end: number): string };
-const feed = splitLines((line) => (parse(line) as Request[]).forEach(obey));
-// Commands are ASCII, so a read cannot end inside a character.
-const onread = { buffer, callback: (count: number): void => feed(buffer.latin1Slice(0, count)) };
-const commands = new Socket({ fd: COMMAND_FD, readable: true, writable: false, onread } as SocketConstructorOpts);
-commands.on('error', () => {}).on('close', () => process.kill(process.pid, 'SIGKILL'));
+readCommands(splitLines((line) => (parse(line) as Request[]).forEach(obey)));
