@@ -12,14 +12,16 @@ export default {
   simulates: 'A clone is a process that is given another boot id.',
 
   async unsupported(setting: Setting): Promise<string | undefined> {
-    return setting.lock.sharesWorkers || (await findUnshare(setting)) ? undefined : NO_NAMESPACES;
+    return setting.lock.known.asksContextForHost || (await findUnshare(setting)) ? undefined : NO_NAMESPACES;
   },
 
   async run(trial: Trial): Promise<void> {
     const leader = await trial.startOne();
     const identity = { machineId: leader.host.identity.machineId, bootId: randomUUID() };
     // Our locks ask `context.host`. Another may ask the kernel, so there the kernel must say the same.
-    const wrapper = trial.setting.lock.sharesWorkers ? undefined : await bootIdWrapper(trial.setting, identity.bootId);
+    const wrapper = trial.setting.lock.known.asksContextForHost
+      ? undefined
+      : await bootIdWrapper(trial.setting, identity.bootId);
     trial.record({ type: 'fault', kind: 'clone', label: 'a cloned machine id' });
     const clone = await trial.startOne({ host: leader.host, identity, wrapper });
     trial.record({ type: 'fired', kind: 'clone' });

@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { planSites } from '../hosts/sites.ts';
+import { OUR_OWN } from '../run/lock-under-test.ts';
 import { resolveTiming } from '../run/plan.ts';
 import { resolveLocks } from '../run/resolve-locks.ts';
 import { writeLock } from '../testing/cli.ts';
@@ -78,7 +79,7 @@ test('plain enumeration and the reduced search agree', async () => {
 
   await withLabs(plan, signal, async (site, makeLab) => {
     const search = async (one, crashes, strategy) => {
-      const lock = { ...module, sharesWorkers: true, options: { program: JSON.stringify(one) } };
+      const lock = { ...module, known: OUR_OWN, options: { program: JSON.stringify(one) } };
       const lab = makeLab(lock, resolveTiming({ wedgeAfterMs: 10, watchMs: 5 }, lock, site.pace), 2, 0);
       const bounds = { procs: 2, rounds: 1, crashes, pauses: 0 };
       const exploration = new Exploration(lab, { bounds, strategy, budgetMs: 200_000, pauseMs: 1, seed: 0 }, () => {});

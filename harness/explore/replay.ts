@@ -54,7 +54,7 @@ class Performance {
 
   async run(trial: Trial): Promise<void> {
     const { trace } = this;
-    const conductor = new Conductor(trial, { foreign: !trial.setting.lock.sharesWorkers });
+    const conductor = new Conductor(trial, { foreign: !trial.setting.lock.known.staysInSight });
     trial.undo.push(() => conductor.discardAll());
     // All are up and warm before the first step, since a lease runs while one starts.
     for (const [who, { host }] of trace.contenders.entries()) await conductor.seat(who, host);

@@ -103,7 +103,7 @@ export class Runner {
 
   private async play(model: Model, script: (schedule: Schedule) => Promise<void>): Promise<State> {
     const { setting, rig, header, signal } = this.lab;
-    const options = { virtualStartMs: this.virtualStartMs, foreign: !setting.lock.sharesWorkers };
+    const options = { virtualStartMs: this.virtualStartMs, foreign: !setting.lock.known.staysInSight };
     let schedule: Schedule | undefined;
     let finished = false;
     const history: History = await runTrial(setting, rig, header, async (trial) => {

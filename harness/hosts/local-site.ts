@@ -11,7 +11,7 @@ import { launchLocal } from './local-process.ts';
 import { availableBytes, describeMount, isFull, readIdentity, WORKER_BYTES } from './machine.ts';
 import { entrust } from './reaper.ts';
 
-const MAX_OVERLAPPING_WORKERS = 210;
+const MAX_OVERLAPPING_WORKERS = 240;
 /** Finished trials' folders go in batches: on ext4, creating a file is slow for a while after one was deleted. */
 const SWEEP_EVERY_MS = 15_000;
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
@@ -39,7 +39,7 @@ export function openLocalSite(dir: string = tmpdir()): Site {
   const scratch = makeScratch(dir);
   const forget = entrust(scratch);
   const cores = availableParallelism();
-  const workers = Math.min(MAX_OVERLAPPING_WORKERS, 105 * cores, Math.floor(availableBytes() / 2 / WORKER_BYTES));
+  const workers = Math.min(MAX_OVERLAPPING_WORKERS, 120 * cores, Math.floor(availableBytes() / 2 / WORKER_BYTES));
   const finished: string[] = [];
   let sweptAt = now();
   return {

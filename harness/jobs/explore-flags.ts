@@ -4,7 +4,7 @@ import { type SearchPlan, STRATEGIES } from '../explore/exploration.ts';
 import { type Bounds, MAX_PROCS } from '../explore/state.ts';
 import type { Pace } from '../hosts/host.ts';
 import { SITE_FLAGS } from '../hosts/sites.ts';
-import type { LockUnderTest } from '../run/lock-under-test.ts';
+import { clockTickMs, type LockUnderTest } from '../run/lock-under-test.ts';
 import { resolveTiming, type Timing } from '../run/plan.ts';
 import { parseDuration } from '../support/duration.ts';
 import { normaliseName, splitList, unknownName } from '../support/names.ts';
@@ -17,7 +17,7 @@ const LEASE_MS = 1000;
 /** We cannot know a foreign lock's own thresholds. */
 const FOREIGN_PAUSE_MS = 3000;
 /** Some locks round their times up to a whole second. */
-const ROUNDING_MS = 1100;
+const FOREIGN_TICK_MS = 1000;
 
 export const EXPLORE_FLAGS = {
   locks: { type: 'string', describe: 'Locks or module paths, or all', defaultDescription: DEFAULT_LOCKS.join(',') },
@@ -76,10 +76,11 @@ export function parseWishes(flags: ExploreFlags): ExploreWishes {
   const timesFor: ExploreWishes['timesFor'] = (lock, pace) => {
     const wishes = { leaseMs: leaseMs ?? Math.max(LEASE_MS, pace.leaseMs), renewMs, watchMs, wedgeAfterMs };
     const timing = resolveTiming(wishes, lock, pace);
-    const rounds = !lock.sharesWorkers || lock.options['whole-seconds'] === 'true';
-    const outlastsMs = Math.ceil(1.1 * timing.leaseMs) + (rounds ? ROUNDING_MS : 0);
+    const { hasNoThreshold } = lock.known;
+    const tickMs = Math.max(clockTickMs(lock), hasNoThreshold ? 0 : FOREIGN_TICK_MS);
+    const outlastsMs = Math.ceil(1.1 * timing.leaseMs) + Math.round(1.1 * tickMs);
     // Strictly longer than a threshold of that very length.
-    const pauseMs = pauseForMs ?? Math.max(outlastsMs, lock.sharesWorkers ? 0 : FOREIGN_PAUSE_MS + 100);
+    const pauseMs = pauseForMs ?? Math.max(outlastsMs, hasNoThreshold ? 0 : FOREIGN_PAUSE_MS + 100);
     return { timing, pauseMs };
   };
   return {

@@ -1,6 +1,7 @@
 // Everything about a run that can be checked and decided before its first trial.
 import { planSites, type SitePlan } from '../hosts/sites.ts';
 import { createManifest, type Manifest } from '../results/manifest.ts';
+import { OUR_OWN } from '../run/lock-under-test.ts';
 import { fingerprint } from '../run/modules/fingerprint.ts';
 import { type Cell, planCells, resolveTiming, shareLease } from '../run/plan.ts';
 import { SetUps } from '../run/set-up.ts';
@@ -41,7 +42,7 @@ async function describeRun(flags: RunFlags, cells: readonly Cell[]): Promise<Omi
     if (changed) throw new HarnessError(`the source of the lock ${changed.info.name} changed during the run`);
   };
   const dependsOnFolder =
-    locks.some(({ sharesWorkers }) => !sharesWorkers) ||
+    locks.some(({ known }) => known !== OUR_OWN) ||
     experiments.some(({ file }) => file) ||
     (flags.dir ?? flags['ssh-config']) !== undefined;
   const manifest = createManifest({

@@ -1,6 +1,32 @@
 import type { LockInfo } from '../worker/protocol.ts';
 import type { Sources } from './modules/fingerprint.ts';
 
+/** What we may take for granted of a lock. Of somebody else's code, nothing. */
+export interface Knowledge {
+  /** It leaves a process as it found it, so a used worker is as good as a fresh one. */
+  keepsNoState: boolean;
+  /** It has no threshold for staleness besides the lease. */
+  hasNoThreshold: boolean;
+  /** It learns which host it is on from `context.host` alone. */
+  asksContextForHost: boolean;
+  /** It uses nothing that the explorer cannot hold, unless within `context.step`. */
+  staysInSight: boolean;
+}
+
+export const UNKNOWN: Knowledge = {
+  keepsNoState: false,
+  hasNoThreshold: false,
+  asksContextForHost: false,
+  staysInSight: false,
+};
+/** One of ours that drives no library. */
+export const OUR_OWN: Knowledge = {
+  keepsNoState: true,
+  hasNoThreshold: true,
+  asksContextForHost: true,
+  staysInSight: true,
+};
+
 /** A lock that has been found and checked against the contract. */
 export interface LockUnderTest {
   /** As the user would name it on the command line. */
@@ -11,17 +37,21 @@ export interface LockUnderTest {
   info: LockInfo;
   /** Becomes `context.options`. */
   options: Record<string, string>;
-  /** Ours, in plain node:fs: it leaves a process as it found it, and has no threshold besides the lease. */
-  sharesWorkers: boolean;
+  known: Knowledge;
   /** The lock is another program's. Signals reach it, but nothing that the worker does to its own calls or clock. */
   external?: boolean;
   /** Why it cannot be tested here at all. Its trials are then `unsupported`. */
   unsupported?: string;
 }
 
-/** Only our own locks do: a library may hook the whole process. */
+/** A library may hook the whole process. */
 export function canShareWorkers(a: LockUnderTest, b: LockUnderTest): boolean {
-  return a === b || (a.sharesWorkers && b.sharesWorkers);
+  return a === b || (a.known.keepsNoState && b.known.keepsNoState);
+}
+
+export function clockTickMs({ info, options }: LockUnderTest): number {
+  const ticks = Object.entries(options).map(([key, value]) => info.clockTicksMs?.[`${key}=${value}`] ?? 0);
+  return Math.max(0, ...ticks);
 }
 
 /** One of the locks that come with lockrace. */

@@ -5,7 +5,7 @@ import { formatDuration } from '../support/duration.ts';
 import { UsageError } from '../support/errors.ts';
 import { deriveSeed } from '../support/random.ts';
 import type { Experiment } from './experiment.ts';
-import type { LockUnderTest } from './lock-under-test.ts';
+import { clockTickMs, type LockUnderTest } from './lock-under-test.ts';
 import type { ReadyLock } from './set-up.ts';
 
 /** As the user gave them. What is left out follows from the rest and from the filesystem. */
@@ -71,10 +71,10 @@ export function resolveTiming(wishes: TimingWishes, lock: LockUnderTest, pace: P
       `--renew (${formatDuration(renewMs)}) must be shorter than --lease (${formatDuration(leaseMs)})`,
     );
   }
-  // A lease kept in whole seconds can outlast its length by up to one.
-  const slackMs = pace.slackMs + (lock.options['whole-seconds'] === 'true' ? 1000 : 0);
+  // A lease can outlast its length by a tick of the lock's clock.
+  const slackMs = pace.slackMs + clockTickMs(lock);
   const recoveryMs = (lock.info.expires ? 2 * leaseMs : leaseMs) + 2 * watchMs + slackMs;
-  const wedgeAfterMs = wishes.wedgeAfterMs ?? Math.max(recoveryMs, lock.sharesWorkers ? 0 : FOREIGN_WEDGE_MS);
+  const wedgeAfterMs = wishes.wedgeAfterMs ?? Math.max(recoveryMs, lock.known.hasNoThreshold ? 0 : FOREIGN_WEDGE_MS);
   const hangMs = Math.max(pace.hangMs, wedgeAfterMs, 4 * watchMs);
   return {
     leaseMs,
@@ -115,7 +115,7 @@ export function planCells(
 export function countLanes({ experiment, pace, lock, procs, cold, timing }: Cell): number {
   if (experiment.runsAlone) return 1;
   const byWorkers = (cold ? 8 * pace.cores : pace.workers) / procs;
-  const byTime = Math.max(7, (6 * timing.wedgeAfterMs) / (3 * pace.leaseMs + pace.slackMs));
+  const byTime = Math.max(8, (6 * timing.wedgeAfterMs) / (3 * pace.leaseMs + pace.slackMs));
   const byService = (lock.service?.capacity ?? Number.POSITIVE_INFINITY) / procs;
   return Math.max(1, Math.floor(Math.min(byWorkers, byTime, byService)));
 }

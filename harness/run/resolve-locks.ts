@@ -4,7 +4,7 @@ import { dirname } from 'node:path';
 import { UsageError } from '../support/errors.ts';
 import { normaliseName, unknownName } from '../support/names.ts';
 import { describeLock, loadLock } from '../worker/load-lock.ts';
-import type { LockEntry, LockUnderTest } from './lock-under-test.ts';
+import { type LockEntry, type LockUnderTest, OUR_OWN, UNKNOWN } from './lock-under-test.ts';
 import { ADAPTED_PACKAGES, resolveAdapter } from './modules/adapters.ts';
 import { resolveCommand } from './modules/command.ts';
 import { COMMAND_PREFIX, splitLocks } from './modules/command-line.ts';
@@ -22,7 +22,7 @@ async function resolveBuiltIn(entry: LockEntry): Promise<Resolved> {
     module: entry.module,
     sources: { files: [entry.module] },
     info,
-    sharesWorkers: info.library === undefined,
+    known: info.library === undefined ? OUR_OWN : UNKNOWN,
   };
 }
 
@@ -30,7 +30,7 @@ async function resolveFile(spec: string): Promise<Resolved> {
   const { source, module } = await prepareUserFile(spec);
   const info = await inspectModule(module);
   if (typeof info.library === 'string') info.version ??= findPackage(info.library, dirname(source))?.version;
-  return { spec, module, sources: { module: source }, info, sharesWorkers: false };
+  return { spec, module, sources: { module: source }, info, known: UNKNOWN };
 }
 
 function resolveLock(spec: string, catalogue: readonly LockEntry[]): Promise<Resolved> {

@@ -18,7 +18,7 @@ test('trials are passed on in order, whatever order they end in', () => {
 
 test('every cell has room for a trial, and pools that are warm together fit the site', () => {
   const pace = { leaseMs: 300, slackMs: 0, workers: 90, cores: 2, startMs: 40 };
-  const locks = [true, true, false, false, false, false].map((sharesWorkers) => ({ sharesWorkers }));
+  const locks = [true, true, false, false, false, false].map((keepsNoState) => ({ known: { keepsNoState } }));
   const cell = fc.record({
     lock: fc.constantFrom(...locks),
     procs: fc.integer({ min: 2, max: 120 }),

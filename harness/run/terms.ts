@@ -19,7 +19,7 @@ export function termsOf({ lock, timing }: Setting, host: Host, { identity, watch
     watchMs: watchMs ?? timing.watchMs,
     host: identity ?? host.identity,
     options: { ...lock.options, ...lock.service?.options, ...options },
-    trusted: lock.sharesWorkers,
+    keepsNoState: lock.known.keepsNoState,
   };
   if (isUsual) usual.set(timing, { lock, host, identity: host.identity, terms });
   return terms;

@@ -73,7 +73,7 @@ export const handlers: Handlers = {
   configure(given) {
     terms = given;
     // A refusal is mostly an error that is caught at once, and its stack costs more than the call.
-    if (given.trusted) Error.stackTraceLimit = 0;
+    if (given.keepsNoState) Error.stackTraceLimit = 0;
   },
 
   join(place) {
@@ -82,7 +82,7 @@ export const handlers: Handlers = {
     // Node opens standard error on first use, as loading a client is, and it would then count as a leftover.
     if (lock.connect) void process.stderr;
     baseline ??= takeStock();
-    audits = !terms.trusted || !lock.tryAcquire || ++joins % TRIALS_PER_AUDIT === 0;
+    audits = !terms.keepsNoState || !lock.tryAcquire || ++joins % TRIALS_PER_AUDIT === 0;
     setWallClockOffset(0);
     setScope(place[0]);
     session = new Session(lock, terms, place[0], place[1]);

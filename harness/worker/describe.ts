@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Context } from '../../locks/support/contract.ts';
 import { codeOf, messageOf, oneLine } from '../support/errors.ts';
 import { hideMachineId } from '../support/machine-id.ts';
-import type { Call, Outcome } from './intercept/steps.ts';
+import type { NodeCall, Outcome } from './intercept/steps.ts';
 import { withSlashes } from './paths.ts';
 
 /** Node has no name for some errnos, ESTALE among them. */
@@ -36,7 +36,7 @@ export function shortenPath(path: string, context: Context): string {
 }
 
 /** Such as `lock`, `lock (wx)` for an open, or `lock.* -> lock`. */
-export function describePath({ kind, name, path, target, args }: Call, context: Context): string {
+export function describePath({ kind, name, path, target, args }: NodeCall, context: Context): string {
   if (kind === 'probe') return 'pid';
   const shorten = (full: string): string => shortenPath(full, context);
   if (name === 'open' && typeof args[1] === 'string') return `${shorten(path)} (${args[1]})`;

@@ -31,9 +31,19 @@ export async function loadLock(module: string): Promise<Lock> {
 }
 
 export function describeLock(lock: Lock): LockInfo {
-  const { name, description, library, version, expires = false, minLeaseMs, tryAcquire } = lock;
+  const { name, description, library, version, expires = false, minLeaseMs, clockTicksMs, tryAcquire } = lock;
   const hooks = { setsUp: lock.setUp !== undefined, connects: lock.connect !== undefined };
-  return { name, description, library, version, expires, minLeaseMs, blocking: tryAcquire === undefined, ...hooks };
+  return {
+    name,
+    description,
+    library,
+    version,
+    expires,
+    minLeaseMs,
+    clockTicksMs,
+    blocking: tryAcquire === undefined,
+    ...hooks,
+  };
 }
 
 /** Anything but a hold or a plain refusal is an error: guessing what it meant could accuse the lock. */

@@ -15,6 +15,7 @@ export interface LockInfo {
   version?: string;
   expires: boolean;
   minLeaseMs?: number;
+  clockTicksMs?: Record<string, number>;
   /** It has `acquire` only, and waits by itself. */
   blocking: boolean;
   setsUp?: boolean;
@@ -29,8 +30,8 @@ export interface Terms {
   watchMs: number;
   host: HostIdentity;
   options: Record<string, string>;
-  /** One of our own, which our tests show to leave a process as they found it. It need not be checked every time. */
-  trusted?: boolean;
+  /** Our tests show that the lock leaves a process as it found it, so that need not be checked every time. */
+  keepsNoState?: boolean;
 }
 
 export interface Commands {

@@ -4,14 +4,14 @@ import type { CallRecord, Phase } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { waitAtGate } from './channel.ts';
 import { describeOutcome, describePath } from './describe.ts';
-import type { Call, Outcome, Tap } from './intercept/steps.ts';
+import type { NodeCall, Outcome, Tap } from './intercept/steps.ts';
 import type { Session } from './session.ts';
 
 /** Numbers calls from 1 within each acquire, renew or release. Call the result once for each call. */
-export function callCounter(session: Session): (call: Call) => CallRecord {
+export function callCounter(session: Session): (call: NodeCall) => CallRecord {
   let phaseNumber = -1;
   let index = 0;
-  return (call: Call): CallRecord => {
+  return (call: NodeCall): CallRecord => {
     index = session.phaseNumber === phaseNumber ? index + 1 : 1;
     phaseNumber = session.phaseNumber;
     return { phase: session.phase, index, name: call.name, path: describePath(call, session.context) };
@@ -21,7 +21,7 @@ export function callCounter(session: Session): (call: Call) => CallRecord {
 export function traceTap(session: Session): Tap {
   const count = callCounter(session);
   return {
-    after: (call: Call, outcome: Outcome): void =>
+    after: (call: NodeCall, outcome: Outcome): void =>
       session.report({ type: 'call', ...count(call), result: describeOutcome(outcome) }),
   };
 }
@@ -30,7 +30,7 @@ export function holdTap(session: Session, phase: Phase, index: number): Tap {
   const count = callCounter(session);
   let armed = true;
   return {
-    after(call: Call): void {
+    after(call: NodeCall): void {
       const record = count(call);
       if (!armed || record.phase !== phase || record.index !== index) return;
       armed = false;
@@ -49,18 +49,18 @@ const REFRESHES = new Set(['utimes', 'futimes', 'lutimes', 'write', 'writev', 'r
 export function heartbeatTap(session: Session): Tap {
   // As a call's path is: on Windows that changes its separators.
   const path = resolve(session.context.path);
-  const startedAt = new WeakMap<Call, number>();
-  const refreshes = (call: Call): boolean => {
+  const startedAt = new WeakMap<NodeCall, number>();
+  const refreshes = (call: NodeCall): boolean => {
     const touched = call.target ?? call.path;
     if (!REFRESHES.has(call.name)) return false;
     const inside = touched.startsWith(path + sep) && !call.name.startsWith('write');
     return inside || touched === path || touched === `${path}.lock`;
   };
   return {
-    before(call: Call): undefined {
+    before(call: NodeCall): undefined {
       if (refreshes(call)) startedAt.set(call, now());
     },
-    after(call: Call, outcome: Outcome): void {
+    after(call: NodeCall, outcome: Outcome): void {
       const since = startedAt.get(call);
       if (since !== undefined && !outcome.failed) session.report({ type: 'renewed', since, heartbeat: true });
     },

@@ -11,6 +11,8 @@ export interface Lock {
   expires?: boolean;
   /** `leaseMs` is raised to this, and recorded as raised. */
   minLeaseMs?: number;
+  /** For each `KEY=VALUE` of `--lock-option` that makes its clock coarse, by how much a lease may then overrun. */
+  clockTicksMs?: Record<string, number>;
   /** Runs once in the runner, before any trial: to start a server, for instance. */
   setUp?(lab: Lab): Promise<Service | undefined>;
   /** Runs once for each contender before its first attempt, so that connecting is no part of the race or the lease. */

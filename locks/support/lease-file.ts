@@ -7,6 +7,8 @@ export interface Lease {
   leaseUntil: number;
 }
 
+export const CLOCK_TICKS_MS = { 'whole-seconds=true': 1000 };
+
 function clock(context: Context, aheadMs: number): number {
   const unitMs = context.options['whole-seconds'] === 'true' ? 1000 : 1;
   return Math.floor((Date.now() + aheadMs) / unitMs);

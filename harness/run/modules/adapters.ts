@@ -1,7 +1,7 @@
 // The built-in locks that drive an npm package of the same name, which the user installs.
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { LockEntry, LockUnderTest } from '../lock-under-test.ts';
+import { type LockEntry, type LockUnderTest, UNKNOWN } from '../lock-under-test.ts';
 import { compileModule } from './compile.ts';
 import { inspectModule } from './inspect.ts';
 import { findPackage } from './packages.ts';
@@ -13,7 +13,7 @@ export async function resolveAdapter(entry: LockEntry): Promise<Omit<LockUnderTe
   const { name } = entry;
   const beside = findPackage(name, dirname(entry.module));
   const installed = findPackage(name, process.cwd()) ?? beside;
-  const common = { spec: name, sources: { files: [entry.module] }, sharesWorkers: false };
+  const common = { spec: name, sources: { files: [entry.module] }, known: UNKNOWN };
   if (!installed) {
     const unsupported = `the package ${name} is not installed; run: npm install ${name}`;
     const info = { name, description: `The npm package. To test it: npm install ${name}`, library: name };

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { compiled } from '../../support/package.ts';
-import type { LockUnderTest } from '../lock-under-test.ts';
+import { type LockUnderTest, UNKNOWN } from '../lock-under-test.ts';
 import { LoadFailed } from '../pool.ts';
 import { COMMAND_PREFIX, splitWords } from './command-line.ts';
 import { saveModule } from './compile.ts';
@@ -67,7 +67,7 @@ export async function resolveCommand(spec: string): Promise<Omit<LockUnderTest, 
     module,
     sources,
     info: { ...info, description },
-    sharesWorkers: false,
+    known: UNKNOWN,
     external: failure === undefined,
   };
 }

@@ -8,11 +8,11 @@ import { type Program, splitCall } from './split.ts';
 import {
   awaitTurn,
   beginStep,
-  type Call,
   describeCall,
   endStep,
   type Injection,
   isTapped,
+  type NodeCall,
   type Outcome,
   runStep,
   unseen,
@@ -36,7 +36,7 @@ const HANDLE_METHODS = {
 const api = fs as unknown as Api;
 const defer = setImmediate;
 
-function split(call: Call, sync: boolean): Program | undefined {
+function split(call: NodeCall, sync: boolean): Program | undefined {
   return call.kind === 'fs' && isTapped() ? splitCall(call.name, call.args, sync) : undefined;
 }
 
@@ -116,7 +116,7 @@ const wrapCallback: Wrapper = (name, original) =>
     return awaitTurn(startLater) ? undefined : start();
   };
 
-async function stepAsync(call: Call, action: () => unknown): Promise<unknown> {
+async function stepAsync(call: NodeCall, action: () => unknown): Promise<unknown> {
   call.origin = findOrigin();
   const program = split(call, false);
   if (program) return driveAsync(program, call.origin);

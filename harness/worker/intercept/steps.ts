@@ -3,7 +3,7 @@ import { resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** One step: a single system call under the trial's directory, a probe of a pid, or a `context.step`. */
-export interface Call {
+export interface NodeCall {
   kind: 'fs' | 'probe' | 'custom';
   /** The node:fs name without `Sync`; `kill` for a probe by signal 0. */
   name: string;
@@ -27,13 +27,14 @@ export interface Injection {
 
 /** Both run on the lock's own stack, so a tap that blocks holds the whole worker there. */
 export interface Tap {
-  before?(call: Call): Injection | undefined;
-  after?(call: Call, outcome: Outcome): void;
+  before?(call: NodeCall): Injection | undefined;
+  after?(call: NodeCall, outcome: Outcome): void;
 }
 
 let scope: string | undefined;
 let taps: readonly Tap[] = [];
 let depth = 0;
+let onOutside: ((call: NodeCall) => void) | undefined;
 let turnstile: ((start: () => void) => void) | undefined;
 const descriptors = new Map<number, string>();
 
@@ -42,6 +43,7 @@ export function setScope(directory: string | undefined): void {
   scope = directory;
   taps = [];
   turnstile = undefined;
+  onOutside = undefined;
   if (descriptors.size > 0) descriptors.clear();
 }
 
@@ -51,6 +53,11 @@ export function addTap(tap: Tap): () => void {
   return (): void => {
     taps = taps.filter((other) => other !== tap);
   };
+}
+
+/** Until the trial ends, `listener` hears of each call on a path that is no step, before it is made. */
+export function watchOutside(listener: (call: NodeCall) => void): void {
+  onOutside = listener;
 }
 
 /** Until the trial ends, asynchronous calls are handed to `admit`, and start only when it says. */
@@ -88,7 +95,7 @@ function inScope(path: string | undefined): boolean {
 }
 
 /** The step that a node:fs call is, if it is one. */
-export function describeCall(name: string, args: readonly unknown[]): Call | undefined {
+export function describeCall(name: string, args: readonly unknown[]): NodeCall | undefined {
   // Descriptors are followed even with no tap, since a later tap may meet them.
   if (scope === undefined || depth > 0 || (taps.length === 0 && name !== 'open' && name !== 'close')) return undefined;
   const subject = args[name === 'symlink' ? 1 : 0];
@@ -101,10 +108,12 @@ export function describeCall(name: string, args: readonly unknown[]): Call | und
   if (path === undefined) return undefined;
   const target = ['rename', 'link', 'copyFile', 'cp'].includes(name) ? toPath(args[1]) : undefined;
   if (inScope(path) || inScope(target)) return { kind: 'fs', name, path, target, args };
-  return /^\/proc\/\d+(\/|$)/.test(path) ? { kind: 'probe', name, path, args } : undefined;
+  if (/^\/proc\/\d+(\/|$)/.test(path)) return { kind: 'probe', name, path, args };
+  onOutside?.({ kind: 'fs', name, path, target, args });
+  return undefined;
 }
 
-export function beginStep(call: Call): Injection | undefined {
+export function beginStep(call: NodeCall): Injection | undefined {
   let injection: Injection | undefined;
   for (const tap of taps) injection = unseen(() => tap.before?.(call)) ?? injection;
   // Forgotten before the call: once closed, the number can be reused before an asynchronous close reports back.
@@ -113,7 +122,7 @@ export function beginStep(call: Call): Injection | undefined {
 }
 
 /** Returns the outcome that the lock is to see. */
-export function endStep(call: Call, real: Outcome, injection: Injection | undefined): Outcome {
+export function endStep(call: NodeCall, real: Outcome, injection: Injection | undefined): Outcome {
   if (call.kind === 'fs' && call.name === 'open' && !real.failed) {
     descriptors.set(typeof real.value === 'number' ? real.value : (real.value as { fd: number }).fd, call.path);
   }
@@ -128,7 +137,7 @@ export function unwrap(outcome: Outcome): unknown {
 }
 
 /** Runs `action` as one step. If it returns a promise, the step ends when that settles. */
-export function runStep<T>(call: Call, action: () => T): T {
+export function runStep<T>(call: NodeCall, action: () => T): T {
   const injection = beginStep(call);
   const end = (outcome: Outcome): T => unwrap(endStep(call, outcome, injection)) as T;
   if (injection && !injection.afterEffect) return end({ failed: true, error: injection.error });

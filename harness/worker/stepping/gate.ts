@@ -3,7 +3,7 @@ import { constants } from 'node:fs';
 import { send, waitAtGate } from '../channel.ts';
 import { describeOutcome, describePath } from '../describe.ts';
 import { findOrigin } from '../intercept/origin.ts';
-import { type Call, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
+import { type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
 import { withSlashes } from '../paths.ts';
 import type { Session } from '../session.ts';
 import type { Arrival, NextStep, Order } from './protocol.ts';
@@ -22,7 +22,7 @@ function openEffects(flags: unknown): { creates: boolean; truncates: boolean } {
   return { creates: /[wa]/.test(text), truncates: text.includes('w') && !text.includes('x') };
 }
 
-function describeResult({ kind, name }: Call, outcome: Outcome): string {
+function describeResult({ kind, name }: NodeCall, outcome: Outcome): string {
   if (outcome.failed) return describeOutcome(outcome);
   const { value } = outcome;
   if (kind === 'custom')
@@ -75,13 +75,13 @@ export class Gate implements Tap {
     }
   }
 
-  before(call: Call): undefined {
+  before(call: NodeCall): undefined {
     this.inFlight++;
     if (!this.ended) this.pass(this.describe(call));
     else if (++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
   }
 
-  after(call: Call, outcome: Outcome): void {
+  after(call: NodeCall, outcome: Outcome): void {
     this.inFlight--;
     this.result = describeResult(call, outcome);
     if (call.kind === 'fs' && call.name.endsWith('stat') && !outcome.failed && outcome.value) {
@@ -96,7 +96,7 @@ export class Gate implements Tap {
     return order.do === 'save' ? saveTree(dir, id) : awaitFileTick(`${dir}/../tick-${process.pid}`);
   }
 
-  private describe(call: Call): NextStep {
+  private describe(call: NodeCall): NextStep {
     const { kind, name, path, target, fd, args } = call;
     const { context } = this.session;
     const named = kind === 'fs' && fd === undefined ? [path, ...(target === undefined ? [] : [target])] : [];

@@ -2,7 +2,7 @@
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import type { CallRecord } from '../../history/events.ts';
-import { addTap, type Call, type Injection } from '../intercept/steps.ts';
+import { addTap, type Injection, type NodeCall } from '../intercept/steps.ts';
 import type { Session } from '../session.ts';
 import { callCounter } from '../taps.ts';
 
@@ -16,7 +16,7 @@ export interface CallFailure {
 }
 
 /** Node has no name for ESTALE, so a lock that compares `code` with 'ESTALE' misses it here as it would in the field. */
-function systemError(name: ErrnoName, { name: syscall, path }: Call): Error {
+function systemError(name: ErrnoName, { name: syscall, path }: NodeCall): Error {
   const errno = -constants.errno[name];
   const code = getSystemErrorName(errno);
   return Object.assign(new Error(`${code}: injected failure, ${syscall} '${path}'`), { errno, code, syscall, path });
@@ -26,7 +26,7 @@ export default function failCall(session: Session, input: unknown): void {
   const { call: wanted, errno, afterEffect } = input as CallFailure;
   const count = callCounter(session);
   const remove = addTap({
-    before(call: Call): Injection | undefined {
+    before(call: NodeCall): Injection | undefined {
       const { phase, index, name } = count(call);
       if (phase !== wanted.phase || index !== wanted.index || name !== wanted.name) return undefined;
       remove();

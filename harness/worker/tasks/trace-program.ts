@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { oneLine } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
-import { type Call, endStep, type Outcome } from '../intercept/steps.ts';
+import { endStep, type NodeCall, type Outcome } from '../intercept/steps.ts';
 import type { ProgramLock } from '../program/program-lock.ts';
 import type { Session } from '../session.ts';
 
@@ -20,7 +20,7 @@ const LOG_TO_PIPE = ['-o', '|exec cat >&3'];
 const UNFINISHED = ' <unfinished ...>';
 
 /** The step in a line such as `flock(9</tmp/trial/lock>, LOCK_EX|LOCK_NB) = 0`, if it is one. */
-function parseCall(line: string, dir: string): { call: Call; outcome: Outcome } | undefined {
+function parseCall(line: string, dir: string): { call: NodeCall; outcome: Outcome } | undefined {
   const [, name, args = '', code] = /^(\w+)\((.*)\) += (?:-1 (\w+)|\d)/.exec(line) ?? [];
   if (!name || (name.startsWith('fcntl') && !args.includes('SETLK'))) return undefined;
   // By the last part alone: strace escapes odd characters in the rest, and resolves links.

@@ -1,0 +1,81 @@
+// The one vocabulary in which every part of lockrace speaks of a lock's calls.
+
+/** What a call does, whatever it is named in node:fs or in the kernel. */
+export type Op =
+  | 'open'
+  | 'close'
+  | 'read'
+  | 'write'
+  | 'truncate'
+  | 'sync'
+  | 'stat'
+  | 'access'
+  | 'list'
+  | 'readlink'
+  | 'mkdir'
+  | 'mkdtemp'
+  | 'rmdir'
+  | 'unlink'
+  | 'rename'
+  | 'link'
+  | 'symlink'
+  | 'utimes'
+  | 'chmod'
+  /** Begins to watch a path for changes. */
+  | 'watch'
+  /** Asks whether a process is alive. */
+  | 'probe'
+  | 'exit'
+  /** What a lock wraps in `context.step`. It may do anything, and is taken to be atomic. */
+  | 'opaque'
+  /** Several system calls that could not be told apart. */
+  | 'compound';
+
+export interface Call {
+  op: Op;
+  /** As the lock's own language has it, such as `lstat`. */
+  name: string;
+  /** Its paths for people, with the parts that differ between trials masked. */
+  label: string;
+  /** The paths that it names, relative to the trial's folder. None for a call on a descriptor. */
+  paths: string[];
+  /** For an open. */
+  creates?: boolean;
+  truncates?: boolean;
+  /** For a probe. */
+  pid?: number;
+  /** `file:line:column` of the code that made it. */
+  source?: string;
+}
+
+/** node:fs's names, without `Sync`. */
+const NAMES: Partial<Record<Op, string>> = {
+  open: 'open',
+  close: 'close',
+  read: 'read readv',
+  write: 'write writev',
+  truncate: 'ftruncate',
+  sync: 'fsync fdatasync',
+  stat: 'stat lstat fstat',
+  access: 'access statfs',
+  list: 'readdir',
+  readlink: 'readlink realpath',
+  mkdir: 'mkdir',
+  mkdtemp: 'mkdtemp',
+  rmdir: 'rmdir',
+  unlink: 'unlink',
+  rename: 'rename',
+  link: 'link',
+  symlink: 'symlink',
+  utimes: 'utimes futimes lutimes',
+  chmod: 'chmod fchmod lchmod chown fchown lchown',
+  watch: 'watch',
+};
+
+const OPS = new Map<string, Op>();
+for (const [op, names] of Object.entries(NAMES)) for (const name of names.split(' ')) OPS.set(name, op as Op);
+
+/** A function of node:fs that is not known to be one system call is taken to be several. */
+export function opOf(name: string): Op {
+  return OPS.get(name) ?? 'compound';
+}
