@@ -1,6 +1,7 @@
 // Everyone acquires, reads, works for a millisecond, writes and releases, in a loop.
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Cell, Setting } from '../harness/run/plan.ts';
+import type { Cell } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { Churning, retryMs, startChurners } from './support/churning.ts';

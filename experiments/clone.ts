@@ -1,7 +1,8 @@
 // A healthy holder, and a contender on a clone of its host: the same machine id, and another boot id.
 import { randomUUID } from 'node:crypto';
+import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { bootIdWrapper, findUnshare, NO_NAMESPACES } from './support/namespaces.ts';
 import { challenge } from './support/rivals.ts';
@@ -22,9 +23,8 @@ export default {
     const wrapper = trial.setting.lock.known.asksContextForHost
       ? undefined
       : await bootIdWrapper(trial.setting, identity.bootId);
-    trial.record({ type: 'fault', kind: 'clone', label: 'a cloned machine id' });
-    const clone = await trial.startOne({ host: leader.host, identity, wrapper });
-    trial.record({ type: 'fired', kind: 'clone' });
+    const startClone = (): Promise<Contender> => trial.startOne({ host: leader.host, identity, wrapper });
+    const clone = await trial.fault('clone', startClone, { label: 'a cloned machine id' });
     const others = await trial.start(trial.procs - 2);
 
     await trial.lead(leader);

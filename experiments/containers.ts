@@ -2,7 +2,7 @@
 // pid 1 is killed and comes back as pid 1.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { containerWrapper, findUnshare, NO_NAMESPACES } from './support/namespaces.ts';
 import { challenge } from './support/rivals.ts';
@@ -13,10 +13,8 @@ interface Layout extends Variant {
 }
 
 async function startContained(trial: Trial, host?: Contender['host']): Promise<Contender> {
-  trial.record({ type: 'fault', kind: 'namespace', label: 'separate pid namespaces' });
-  const contender = await trial.startOne({ host, wrapper: await containerWrapper(trial.setting) });
-  trial.record({ type: 'fired', kind: 'namespace' });
-  return contender;
+  const wrapper = await containerWrapper(trial.setting);
+  return trial.fault('namespace', () => trial.startOne({ host, wrapper }), { label: 'separate pid namespaces' });
 }
 
 export default {

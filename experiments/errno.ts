@@ -2,9 +2,9 @@
 // others must be able to get it: at the latest once the victim has tried again and exited, as a real program would.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Survey } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { type FailureCase, findCallFailures, hasHappened } from './support/call-failures.ts';
+import { type FailureCase, failCall, findCallFailures, hasHappened } from './support/call-failures.ts';
 import { castLeader } from './support/steady-state.ts';
 import { lacksSigterm } from './support/windows.ts';
 
@@ -40,9 +40,8 @@ export default {
     const holder = contended ? (watchers[0] as Contender) : victim;
     if (contended) await trial.lead(holder);
 
-    victim.reusable = false;
-    trial.record({ type: 'fault', kind: 'errno', label: name, who: victim.who });
-    await trial.ask([victim], 'acquire', () => victim.call('task', { name: 'fail-call', input: failure }));
+    // The call may come at any time from now on, or never.
+    trial.fault('errno', () => failCall(trial.hold(victim), failure), { label: name, victim }).catch(() => {});
     await trial.volley([victim]);
     await trial.watch(watchers.filter((watcher) => watcher !== holder));
     if (failure.call.phase !== 'release')

@@ -1,6 +1,5 @@
 // The holder's whole host dies, with no word to the server. While it is away a lease must pass on, and any other lock
 // may rightly wait. Once it is back, with a new boot id and a new contender, every lock must recover.
-import type { SpareHost } from '../harness/hosts/host.ts';
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
@@ -8,15 +7,6 @@ import { leadFromSpareHost, needsSpareHosts } from './support/spare-host.ts';
 
 interface Ending extends Variant {
   returns: boolean;
-}
-
-async function loseHost(trial: Trial, host: SpareHost, leader: Contender): Promise<void> {
-  leader.doomed = true;
-  const label = 'the loss of its host';
-  trial.record({ type: 'fault', kind: 'kill', label, who: leader.who, onHolder: true, startsGap: true });
-  await host.powerOff();
-  await leader.worker.exited;
-  trial.checkSpoiled();
 }
 
 /** Says whether anyone took over. Only a lease promises that, so only a lease is called wedged here. */
@@ -37,13 +27,11 @@ export default {
 
   async run(trial: Trial, ending: Ending): Promise<void> {
     const { host, leader, watchers } = await leadFromSpareHost(trial);
-    await loseHost(trial, host, leader);
+    await trial.kill(leader, { label: 'the loss of its host', by: () => host.powerOff() });
     const tookOver = await waitWhileAway(trial, watchers, ending);
     if (!ending.returns) return;
 
-    trial.record({ type: 'fault', kind: 'reboot', label: "its host's return", startsGap: !tookOver });
-    await host.powerOn();
-    trial.record({ type: 'fired', kind: 'reboot' });
+    await trial.fault('reboot', () => host.powerOn(), { label: "its host's return", startsGap: !tookOver });
     const newcomer = await trial.startOne({ host });
     // If a successor leads by now, the returning host must not take the lock for its own dead holder's.
     await trial.volley([newcomer]);

@@ -1,6 +1,6 @@
 // kill -9 a process just after one of the filesystem calls of its acquire, each call in turn. Can anyone else lead?
 import type { Experiment, Survey } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
 import { exposeCalls } from './support/program-calls.ts';
@@ -17,7 +17,7 @@ export default {
     if (!point.call) return giveUpWithoutPoint(trial, 'acquire', point);
     const { leader: victim, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, victim);
-    await crashAt(trial, victim, point.call, () => victim.call('attempt', {}));
+    await crashAt(trial, victim, point.call, () => trial.volley([victim]));
     await trial.watch(watchers);
     await trial.awaitSuccessor(watchers);
   },

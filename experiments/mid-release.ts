@@ -1,6 +1,6 @@
 // kill -9 the holder just after one of the calls of its release, each call in turn. Can anyone else lead?
 import type { Experiment, Survey } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
 import { exposeCalls } from './support/program-calls.ts';
@@ -18,8 +18,7 @@ export default {
     const { leader, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, leader);
     await trial.lead(leader);
-    trial.record({ type: 'release-ordered', who: leader.who });
-    await crashAt(trial, leader, point.call, () => leader.call('release', {}));
+    await crashAt(trial, leader, point.call, () => trial.release(leader));
     await trial.watch(watchers);
     await trial.awaitSuccessor(watchers);
   },

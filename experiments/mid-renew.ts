@@ -1,7 +1,7 @@
 // kill -9 the holder just after one of the calls of a renewal, each call in turn. Can anyone else lead?
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Survey } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
 import { exposeCalls } from './support/program-calls.ts';
@@ -10,7 +10,7 @@ import { castLeader } from './support/steady-state.ts';
 async function renewOnce(trial: Trial, contender: Contender): Promise<void> {
   const { leaseMs, renewMs } = trial.timing;
   await trial.lead(contender);
-  await trial.until(() => trial.recorder.events.some(({ type }) => type === 'renewed'), Math.max(leaseMs, 2 * renewMs));
+  await trial.until(() => trial.events.some(({ type }) => type === 'renewed'), Math.max(leaseMs, 2 * renewMs));
   // The worker answers only once it has run, so a stall is not taken for a lock that never renews.
   await trial.volley([contender]);
 }
@@ -29,7 +29,7 @@ export default {
     if (!point.call) return giveUpWithoutPoint(trial, 'renew', point);
     const { leader, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, leader);
-    await crashAt(trial, leader, point.call, () => leader.call('attempt', {}));
+    await crashAt(trial, leader, point.call, () => trial.volley([leader]));
     await trial.watch(watchers);
     await trial.awaitSuccessor(watchers);
   },

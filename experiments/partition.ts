@@ -13,15 +13,13 @@ export default {
   async run(trial: Trial): Promise<void> {
     const { leaseMs, renewMs, watchMs, slackMs } = trial.timing;
     const { host, leader, watchers } = await leadFromSpareHost(trial);
-    const { who } = leader;
 
-    trial.record({ type: 'outage' });
-    trial.record({ type: 'fault', kind: 'partition', label: 'a partition', who, onHolder: true, startsGap: true });
-    await host.cutOff();
-    trial.record({ type: 'fired', kind: 'partition', who });
-    await trial.sleep(leaseMs + slackMs + watchMs);
-    await host.reconnect();
-    trial.record({ type: 'outage-over' });
+    await trial.outage(async () => {
+      const aim = { label: 'a partition', victim: leader, onHolder: true, startsGap: true };
+      await trial.fault('partition', () => host.cutOff(), aim);
+      await trial.sleep(leaseMs + slackMs + watchMs);
+      await host.reconnect();
+    });
 
     // Time for the stalled renewal to land, and for the next to find out what it did.
     await trial.sleep(2 * renewMs);

@@ -2,12 +2,12 @@
 // old holder carries on, unaware. With --pause-for it stands still for each of those lengths instead.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { now } from '../harness/support/clock.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { defer } from '../harness/support/waiting.ts';
-import { audit, update, updateAll, whileWorking } from './support/resource.ts';
+import { audit, updateAll, whileWorking } from './support/resource.ts';
 import { reachSteadyState, type SteadyState } from './support/steady-state.ts';
 import { lacksSigstop } from './support/windows.ts';
 
@@ -44,9 +44,8 @@ async function standStill(trial: Trial, { leader, watchers }: SteadyState, pause
   const { how, releases, lengthMs } = pause;
   const checked = defer<boolean>();
   leader.onNote = (): void => checked.resolve(true);
-  const working = update(leader, { part: 'blocked', fenced: !pause.unfenced, releases });
+  const working = leader.tasks.update({ part: 'blocked', fenced: !pause.unfenced, releases });
   const [blocked] = await trial.ask([leader], 'a read', () => Promise.race([checked.promise, working]));
-  trial.checkSpoiled();
   if (!blocked) trial.misfire('a pause of a leader that had already lost the lock');
 
   leader.reusable = false;
@@ -88,9 +87,9 @@ export default {
     const { leader, watchers } = state;
     if (pause.how !== 'stuck') await standStill(trial, state, pause);
     else {
-      trial.record({ type: 'fault', kind: 'pause', label: 'stuck work', who: leader.who, onHolder: true });
-      await whileWorking(trial, leader, () => sitOut(trial, watchers, pause), !pause.unfenced);
-      trial.record({ type: 'fired', kind: 'pause', who: leader.who });
+      const work = (): Promise<void> =>
+        whileWorking(trial, leader, () => sitOut(trial, watchers, pause), !pause.unfenced);
+      await trial.fault('pause', work, { label: 'stuck work', victim: leader, onHolder: true });
     }
     await audit(trial);
   },

@@ -1,7 +1,7 @@
 // One contender's wall clock is wrong, by much more than a lease; or everyone's goes back after the holder has crashed.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { challenge } from './support/rivals.ts';
@@ -13,10 +13,13 @@ interface Skew extends Variant {
 
 async function shift(trial: Trial, contenders: readonly Contender[], direction: 'ahead' | 'behind'): Promise<void> {
   const sizeMs = Math.max(15_000, 3 * trial.timing.leaseMs, 3 * trial.timing.wedgeAfterMs);
-  const input = { offsetMs: direction === 'ahead' ? sizeMs : -sizeMs };
   const label = `a clock ${formatDuration(sizeMs)} ${direction}`;
-  for (const { who } of contenders) trial.record({ type: 'fault', kind: 'skew', label, who });
-  await trial.ask(contenders, 'setting the clock', (one) => one.call('task', { name: 'skew', input }));
+  const setClock = async (one: Contender): Promise<boolean> =>
+    (await one.tasks.skew(direction === 'ahead' ? sizeMs : -sizeMs)) === true;
+  await trial.ask(contenders, 'setting the clock', (victim) => {
+    victim.changes.push(setClock);
+    return trial.fault('skew', () => setClock(victim), { label, victim });
+  });
 }
 
 const SKEWS: Skew[] = [

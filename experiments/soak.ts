@@ -1,7 +1,8 @@
 // Churn for eight leases, while one contender after another, often the holder, is killed and replaced or is stopped.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Cell, Setting } from '../harness/run/plan.ts';
+import type { Cell } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { now } from '../harness/support/clock.ts';
 import { Churning, startChurners } from './support/churning.ts';

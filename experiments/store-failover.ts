@@ -2,11 +2,11 @@
 // serves again the others ask, while the first lease still runs. A store that decides by majority has a second case:
 // that majority is killed while the lock is free, and everyone asks until it is back.
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/plan.ts';
+import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { now } from '../harness/support/clock.ts';
 import type { Cluster } from '../locks/support/contract.ts';
-import { storeFault, withCluster } from './support/cluster.ts';
+import { withCluster } from './support/cluster.ts';
 
 interface Failure extends Variant {
   script(trial: Trial, cluster: Cluster): Promise<void>;
@@ -19,15 +19,15 @@ async function losePrimary(trial: Trial, cluster: Cluster): Promise<void> {
   const { leaseMs, watchMs } = trial.timing;
   const holder = await trial.startOne({ options: cluster.options });
   // The lease outlasts the trial. A renewal that failed would only tell the holder, and hide the second grant.
-  await trial.ask([holder], 'a task', () => holder.call('task', { name: 'skip-renewals', input: {} }));
+  await trial.ask([holder], 'a task', () => holder.tasks.skipRenewals());
   await cluster.holdBackReplica();
   const leaseEnd = now() + leaseMs;
   await trial.lead(holder);
 
-  trial.record({ type: 'outage' });
-  await storeFault(trial, 'store-kill', "kill -9 of the store's primary", () => cluster.killPrimary());
-  await cluster.recover();
-  trial.record({ type: 'outage-over' });
+  await trial.outage(async () => {
+    await trial.fault('store-kill', () => cluster.killPrimary(), { label: "kill -9 of the store's primary" });
+    await cluster.recover();
+  });
 
   const others = await trial.start(trial.procs - 1, { options: cluster.options });
   await trial.watch(others);
@@ -48,12 +48,12 @@ async function loseMajority(trial: Trial, cluster: Cluster): Promise<void> {
   await trial.lead(first);
   await trial.release(first);
 
-  trial.record({ type: 'outage' });
-  await storeFault(trial, 'store-kill', "kill -9 of the store's majority", async () => cluster.killMajority?.());
-  await trial.watch(others);
-  await trial.sleep(TEMPTATION_MS + trial.timing.watchMs);
-  await storeFault(trial, 'store-restart', 'its restart', () => cluster.recover());
-  trial.record({ type: 'outage-over' });
+  await trial.outage(async () => {
+    await trial.fault('store-kill', () => cluster.killMajority?.(), { label: "kill -9 of the store's majority" });
+    await trial.watch(others);
+    await trial.sleep(TEMPTATION_MS + trial.timing.watchMs);
+    await trial.fault('store-restart', () => cluster.recover(), { label: 'its restart' });
+  });
   await trial.awaitSuccessor(others);
 }
 

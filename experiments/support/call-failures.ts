@@ -1,9 +1,19 @@
 // The ways in which each of a lock's calls can fail, found by watching two contenders once.
-import { type EventOf, eventsOf, type History, type Phase } from '../../harness/history/events.ts';
+import { opOf } from '../../harness/calls/call.ts';
+import { effectsOf, mayChange } from '../../harness/calls/effects.ts';
+import { type HeldContender, runUpTo } from '../../harness/calls/held-contender.ts';
+import type { CallRecord, EventOf, History, Phase } from '../../harness/history/events.ts';
 import { judge } from '../../harness/judge/judge.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
 import type { Trial } from '../../harness/run/trial.ts';
-import type { CallFailure, ErrnoName } from '../../harness/worker/tasks/fail-call.ts';
+import { firstCalls } from './first-calls.ts';
+
+export interface CallFailure {
+  call: Pick<CallRecord, 'phase' | 'index' | 'name'>;
+  errno: string;
+  /** The call is made, and only its result is replaced. */
+  afterEffect: boolean;
+}
 
 /** A lock with no calls gets one case without a failure. */
 export interface FailureCase extends Variant {
@@ -16,45 +26,46 @@ export interface FailureCase extends Variant {
 
 type SeenCall = EventOf<'call'>;
 
-/** An NFS server that gets a request twice refuses the second, because the first worked. */
-const SECOND_ANSWERS: Record<string, ErrnoName> = {
-  mkdir: 'EEXIST',
-  link: 'EEXIST',
-  symlink: 'EEXIST',
-  rename: 'ENOENT',
-  unlink: 'ENOENT',
-  rmdir: 'ENOENT',
-};
-const READS = /^(access|[fl]?stat|statfs|read|readv|readdir|readlink|realpath|opendir)$/;
-const NEEDS_SPACE = /^(open|write|writev|mkdir|mkdtemp|link|symlink|rename|fsync|fdatasync|close)$/;
-
 function listCases(call: SeenCall, contended: boolean): FailureCase[] {
   const { phase, index, name, path, result } = call;
+  const op = opOf(name);
   const where = `${contended ? 'contended ' : ''}${phase} call ${index}: ${name} ${path}`;
-  const caseOf = (errno: ErrnoName, lostReply = false): FailureCase => ({
+  const caseOf = (errno: string, lostReply = false): FailureCase => ({
     name: `${where}, ${lostReply ? `done but ${errno}` : errno}`,
     // A failed close frees the descriptor all the same.
-    failure: { call: { phase, index, name }, errno, afterEffect: lostReply || name === 'close' },
+    failure: { call: { phase, index, name }, errno, afterEffect: lostReply || op === 'close' },
     contended,
   });
-  const changes = !READS.test(name) && !path.endsWith('(r)');
+  const { secondAnswer = 'EIO', needsSpace } = effectsOf({ op, creates: call.creates });
+  const changes = mayChange({ op, creates: call.creates }) || op === 'sync';
   return [
     caseOf('EIO'),
-    ...(changes && result === 'ok' && name !== 'close' ? [caseOf(SECOND_ANSWERS[name] ?? 'EIO', true)] : []),
+    ...(changes && result === 'ok' ? [caseOf(secondAnswer, true)] : []),
     caseOf('ESTALE'),
-    ...(changes && NEEDS_SPACE.test(name) ? [caseOf('ENOSPC')] : []),
+    ...(needsSpace ? [caseOf('ENOSPC')] : []),
   ];
 }
 
 /** The calls of a contender's first `phase`, but for its probes of pids. */
 function firstRun(history: History, who: number, phase: Phase): SeenCall[] {
-  const calls = eventsOf(history, 'call').filter((call) => call.who === who && call.phase === phase);
-  const repeat = calls.findIndex((call, position) => call.index !== position + 1);
-  return calls.slice(0, repeat < 0 ? undefined : repeat).filter(({ path }) => path !== 'pid');
+  return firstCalls(history, who, phase).filter(({ probes }) => !probes);
+}
+
+/** Resolves once the lock has been given the error. */
+export async function failCall(
+  victim: HeldContender,
+  { call: wanted, errno, afterEffect }: CallFailure,
+): Promise<void> {
+  const { thread } = await runUpTo(
+    victim,
+    ({ phase, index, call }) => phase === wanted.phase && index === wanted.index && call.name === wanted.name,
+  );
+  await victim.step(thread, { do: 'fail', errno, afterEffect, thenStop: true });
+  victim.resume();
 }
 
 export function hasHappened(trial: Trial, type: 'renewed' | 'fired'): boolean {
-  return trial.recorder.events.some((event) => event.type === type);
+  return trial.events.some((event) => event.type === type);
 }
 
 async function watchCalls(trial: Trial): Promise<void> {

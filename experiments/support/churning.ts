@@ -1,7 +1,6 @@
 // What `churn` and `soak` share: contenders that take the lock in a loop.
-import type { Contender } from '../../harness/run/contender.ts';
-import type { Setting } from '../../harness/run/plan.ts';
-import type { StartOptions } from '../../harness/run/stage.ts';
+import type { Contender, StartOptions } from '../../harness/run/contender.ts';
+import type { Setting } from '../../harness/run/setting.ts';
 import type { Trial } from '../../harness/run/trial.ts';
 import { now } from '../../harness/support/clock.ts';
 import type { ChurnOrder } from '../../harness/worker/tasks/churn.ts';
@@ -29,7 +28,7 @@ export class Churning {
 
   add(contender: Contender): void {
     const input: ChurnOrder = { durationMs: this.endsAt - now(), workMs: this.workMs, patienceMs: this.patienceMs };
-    const loop = contender.call('task', { name: 'churn', input });
+    const loop = contender.tasks.churn(input);
     loop.catch(() => {});
     this.loops.set(contender, loop);
   }
@@ -39,9 +38,10 @@ export class Churning {
     const { trial } = this;
     const living = [...this.loops.keys()].filter(({ alive }) => alive);
     const extraMs = Math.max(0, this.endsAt - now()) + this.patienceMs;
-    const served = await trial.ask(living, 'acquire or release', async (one) => this.loops.get(one), extraMs);
-    await audit(trial, extraMs);
-    trial.checkSpoiled();
+    const served = await trial
+      .ask(living, 'acquire or release', async (one) => this.loops.get(one), extraMs)
+      // Damage outranks an error, so it is looked for even after one.
+      .finally(() => audit(trial, extraMs));
     if (served.includes(false)) await trial.volleyUntilWon(living);
   }
 }

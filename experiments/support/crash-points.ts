@@ -1,9 +1,11 @@
 // The points at which an operation can be cut short, found by watching its calls once.
-import { type CallRecord, eventsOf, type Phase } from '../../harness/history/events.ts';
+import { runUpTo } from '../../harness/calls/held-contender.ts';
+import type { CallRecord, Phase } from '../../harness/history/events.ts';
 import { judge } from '../../harness/judge/judge.ts';
 import type { Contender } from '../../harness/run/contender.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
 import type { Trial } from '../../harness/run/trial.ts';
+import { firstCalls } from './first-calls.ts';
 import { exposeCalls } from './program-calls.ts';
 
 /** Just after `call`. A lock with no points gets one variant without a call, which says why. */
@@ -15,6 +17,20 @@ export interface CrashPoint extends Variant {
 
 function describeCall({ index, name, path }: CallRecord): string {
   return `after call ${index}: ${name} ${path}`;
+}
+
+/** Fewer are easier to read in order, and soon all tried. */
+const SPREAD_FROM = 9;
+
+/** Both ends, then the middle, then the quarters and so on: however few the trials, they span the whole operation. */
+function spread<T>(items: readonly T[]): readonly T[] {
+  if (items.length < SPREAD_FROM) return items;
+  const last = items.length - 1;
+  const order = new Set<number>();
+  for (let parts = 1; order.size < items.length; parts *= 2) {
+    for (let part = 0; part <= parts; part++) order.add(Math.round((part * last) / parts));
+  }
+  return [...order].map((index) => items[index] as T);
 }
 
 /** `perform` takes a fresh contender through one `phase`. */
@@ -31,10 +47,7 @@ export async function findCrashPoints(
   });
   const { verdict, findings } = judge(history);
   if (verdict !== 'ok') return [{ name: '', trouble: findings[verdict] }];
-  const calls = eventsOf(history, 'call').filter((call) => call.phase === phase);
-  // Numbering starts again if the operation was repeated; only its first run can be aimed at.
-  const repeat = calls.findIndex((call, position) => call.index !== position + 1);
-  return calls.slice(0, repeat < 0 ? undefined : repeat).map((call) => ({ name: describeCall(call), call }));
+  return spread(firstCalls(history, 0, phase)).map((call) => ({ name: describeCall(call), call }));
 }
 
 /** Ends a trial that has no point to crash at. */
@@ -53,9 +66,18 @@ export async function crashAt(
   call: CallRecord,
   action: () => Promise<unknown>,
 ): Promise<void> {
-  const reached = await trial.holdAfter(victim, call, action);
+  const held = trial.hold(victim);
+  const reaching = runUpTo(held, ({ phase, index }) => phase === call.phase && index === call.index).then(
+    ({ thread }) => held.step(thread, { do: 'run', thenStop: true }),
+  );
+  await Promise.race([reaching, action()]);
+  // A lock that waits or renews by itself may get there after `action` has returned.
+  const isOver = (): boolean => victim.heldAt !== undefined || victim.holds === (call.phase === 'acquire');
+  await trial.until(isOver, trial.timing.wedgeAfterMs);
+  const reached =
+    victim.heldAt ?? trial.misfire(`a fault in ${call.phase} after call ${call.index}, which was never made`);
   if (reached.name !== call.name) {
     trial.misfire(`kill -9 ${describeCall(call)}, which this time was ${reached.name}`);
   }
-  await trial.kill(victim, { label: `kill -9 in ${call.phase} ${describeCall(reached)}`, onHolder: false });
+  await held.kill(`kill -9 in ${call.phase} ${describeCall(reached)}`);
 }

@@ -1,6 +1,6 @@
 // Commands that start a worker in namespaces of its own, and whether a site allows them.
 import type { Site } from '../../harness/hosts/host.ts';
-import type { Setting } from '../../harness/run/plan.ts';
+import type { Setting } from '../../harness/run/setting.ts';
 import { Worker } from '../../harness/run/worker.ts';
 import { settlesWithin } from '../../harness/support/waiting.ts';
 

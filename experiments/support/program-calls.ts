@@ -12,8 +12,7 @@ export async function exposeCalls(trial: Trial, contender: Contender): Promise<v
   if (!trial.setting.lock.external) return;
   await contender.starting;
   contender.reusable = false;
-  const restart = (): Promise<unknown> => contender.call('task', { name: 'trace-program', input: {} });
+  const restart = (): Promise<string | undefined> => contender.tasks.traceProgram();
   const [obstacle] = await trial.ask([contender], 'its start under strace', restart, TRACED_START_MS);
-  trial.checkSpoiled();
   if (typeof obstacle === 'string') trial.giveUp('unsupported', obstacle);
 }

@@ -1,5 +1,5 @@
 import type { SpareHost } from '../../harness/hosts/host.ts';
-import type { Setting } from '../../harness/run/plan.ts';
+import type { Setting } from '../../harness/run/setting.ts';
 import type { Trial } from '../../harness/run/trial.ts';
 import { type SteadyState, settle } from './steady-state.ts';
 
@@ -22,7 +22,7 @@ async function vacate(trial: Trial, host: SpareHost): Promise<void> {
 /** As `reachSteadyState`, with the leader alone on a host that no other trial uses. */
 export async function leadFromSpareHost(trial: Trial): Promise<SteadyState & { host: SpareHost }> {
   const host = (await trial.setting.site.borrowHost?.()) ?? trial.giveUp('unsupported', 'the site has no spare host');
-  trial.undo.push(() => vacate(trial, host));
+  trial.defer(() => vacate(trial, host));
   const leader = await trial.startOne({ host });
   const watchers = await trial.start(trial.procs - 1);
   await Promise.all(watchers.map((watcher) => watcher.starting));

@@ -1,5 +1,5 @@
 // The faults that Windows cannot give. Each function returns the reason for `unsupported`, if there is one.
-import type { Setting } from '../../harness/run/plan.ts';
+import type { Setting } from '../../harness/run/setting.ts';
 
 /** By the site and not the runner, whose hosts may have another system. */
 function isWindows({ site }: Setting): boolean {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { catalogue } from '../catalogue.ts';
 import type { ExploreRow } from '../explore/explore-row.ts';
 import { formatTraceTable } from '../explore/trace-table.ts';
-import { EXPLORE_FLAGS, exploreJob } from '../jobs/explore-job.ts';
+import { EXPLORE_FLAGS, type ExploreListener, exploreJob } from '../jobs/explore-job.ts';
 import { REPLAY_FLAGS, type ReplayOutcome, replayJob } from '../jobs/replay-job.ts';
 import { RUN_FLAGS } from '../jobs/run-flags.ts';
 import { type RunListener, runJob } from '../jobs/run-job.ts';
@@ -55,12 +55,17 @@ export async function run(options: RunOptions = {}): Promise<RunResult> {
 }
 
 /** Ends at the first row with the verdict `stopAt`, if one is given. */
-export async function exploreUntil(options: ExploreOptions, stopAt?: ExploreRow['verdict']): Promise<ExploreResult> {
+export async function exploreUntil(
+  options: ExploreOptions,
+  stopAt?: ExploreRow['verdict'],
+  onSearched?: ExploreListener['onSearched'],
+): Promise<ExploreResult> {
   const flags = toFlags(options, EXPLORE_FLAGS);
   const signal = signalOf(options);
   const enough = new AbortController();
   const { folder, results, failure } = await exploreJob(flags, catalogue, {
     signal: AbortSignal.any([signal, enough.signal]),
+    onSearched,
     onResult: ({ row }) => row.verdict === stopAt && enough.abort(`it had found ${stopAt}`),
   });
   checkFinished(signal, failure);

@@ -45,6 +45,7 @@ export interface RunOptions extends JobOptions {
 export interface ExploreOptions extends JobOptions {
   rounds?: number;
   crashes?: number;
+  from?: List<'free' | 'dead-holder'>;
   pauses?: number;
   pauseFor?: Duration;
   budget?: Duration;

@@ -36,7 +36,7 @@ async function wander(machineIds) {
     async run(trial) {
       const slots = [undefined, undefined, undefined];
       const slotOf = [];
-      slotsOf.set(trial.recorder.events, slotOf);
+      slotsOf.set(trial.events, slotOf);
       for (let step = 0; step < 30; step++) {
         const slot = Math.floor(trial.random() * 3);
         const host = HOST_OF_SLOT[slot];

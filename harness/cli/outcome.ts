@@ -1,5 +1,7 @@
 // How `run`, `resume` and `merge` end: the table, where it is saved, and the exit status.
+import type { Catalogue } from '../jobs/catalogue.ts';
 import type { RunOutcome } from '../jobs/run-job.ts';
+import type { Tally } from '../results/tally.ts';
 import { formatDuration } from '../support/duration.ts';
 import { oneLine } from '../support/errors.ts';
 import { EXIT } from './command.ts';
@@ -17,9 +19,9 @@ function exitStatus(outcome: RunOutcome, check: boolean | undefined): number {
   if (cells.length === 0 || cells.some(({ counts }) => counts.error > 0)) return EXIT.error;
   if (!check) return EXIT.ok;
   if (cells.some(({ counts }) => counts['multi-leader'] + counts.wedged + counts.damaged > 0)) return EXIT.finding;
-  // A budget tends to run out in the slowest case, which is the one that wedges.
-  if (outcome.manifest.status === 'partial' && cells.some(({ lacksCases }) => lacksCases)) return EXIT.error;
-  return countTrials(outcome).includes(0) || cells.some(({ judged }) => judged === 0) ? EXIT.error : EXIT.ok;
+  const showsNothing = cells.some(({ judged, lacksCases, lacksRace }) => judged === 0 || lacksCases || lacksRace);
+  const hasOpenCase = outcome.variants.some(({ judged, counts }) => judged === 0 && counts.inconclusive > 0);
+  return showsNothing || hasOpenCase || countTrials(outcome).includes(0) ? EXIT.error : EXIT.ok;
 }
 
 function describeSetting({ cells, manifest }: RunOutcome): string {
@@ -42,10 +44,30 @@ function describePartial(outcome: RunOutcome): string {
   ].join('\n');
 }
 
+/** A lock that passed has been shown only what was run. */
+function describeUntried({ cells, manifest }: RunOutcome, catalogue: Catalogue): string | undefined {
+  const isFlawed = ({ counts }: Tally): boolean => counts['multi-leader'] + counts.damaged + counts.error > 0;
+  const passed = manifest.locks
+    .map(({ name }) => cells.filter(({ sample }) => sample.lock === name))
+    .filter((own) => own.some(({ judged }) => judged > 0) && !own.some(isFlawed))
+    .map((own) => oneLine(own[0]?.sample.lock ?? '', 40));
+  if (passed.length === 0) return undefined;
+  const left = catalogue.experiments.filter(({ name }) => !manifest.experiments.some((one) => one.name === name));
+  return [
+    `No two leaders were seen for ${passed.join(', ')}, which shows only what was run. Not tried:`,
+    ...(left.length > 0
+      ? [`  ${left.map(({ name }) => name).join(', ')} (name them in --exp, or give --exp all)`]
+      : []),
+    '  rare orders of calls (lockrace explore, with the same --locks)\n',
+  ].join('\n');
+}
+
 /** Returns the exit status, or throws what stopped the run. */
-export function conclude(outcome: RunOutcome, check: boolean | undefined): number {
+export function conclude(outcome: RunOutcome, catalogue: Catalogue, check: boolean | undefined): number {
   const { manifest, folder, cells } = outcome;
   if (cells.length > 0) console.log(`\n${describeSetting(outcome)}\n${formatComparison(outcome)}\n`);
+  const untried = describeUntried(outcome, catalogue);
+  if (untried) console.log(untried);
   if (manifest.status === 'partial') console.log(describePartial(outcome));
   console.log(`Saved in ${folder}: summary.csv, trials.csv, manifest.json and histories/`);
   if (cells.length > 0) console.log(`For charts, timelines and tables: ${nextCommand('report', folder)}`);

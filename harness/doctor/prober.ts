@@ -5,7 +5,7 @@ import { RequestFailed, Worker } from '../run/worker.ts';
 import { formatDuration } from '../support/duration.ts';
 import { HarnessError } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
-import type { ArgsOf, CommandName, Report, ResultOf } from '../worker/protocol.ts';
+import type { Report } from '../worker/protocol.ts';
 import type { ProbeCall, ProbeInput, ProbeResult } from '../worker/tasks/probe.ts';
 
 /** In units of the site's `hangMs`: a probe is several calls, and one of them lasts seconds on purpose. */
@@ -43,13 +43,13 @@ export class Prober {
   }
 
   async probe<Call extends ProbeCall>(input: ProbeInput & { call: Call }): Promise<ProbeResult<Call>> {
-    return (await this.ask('task', { name: 'probe', input }, input.call)) as ProbeResult<Call>;
+    return (await this.ask(this.worker.tasks.probe(input), input.call)) as ProbeResult<Call>;
   }
 
   /** Tries the lock once, or releases it. Returns what the worker reported meanwhile. */
   async drive(command: 'attempt' | 'release'): Promise<Report[]> {
     this.reports = [];
-    await this.ask(command, {}, `the lock's ${command}`);
+    await this.ask(this.worker.call(command, {}), `the lock's ${command}`);
     return this.reports;
   }
 
@@ -57,13 +57,9 @@ export class Prober {
     return this.worker.kill();
   }
 
-  private async ask<Name extends CommandName>(
-    command: Name,
-    args: ArgsOf<Name>,
-    doing: string,
-  ): Promise<ResultOf<Name> | undefined> {
+  private async ask<T>(request: Promise<T>, doing: string): Promise<T> {
     const { host, worker, patienceMs } = this;
-    const answer = worker.call(command, args).catch((error: Error) => {
+    const answer = request.catch((error: Error) => {
       throw error instanceof RequestFailed
         ? new HarnessError(`${doing} failed on ${host.name}: ${error.message}`)
         : error;

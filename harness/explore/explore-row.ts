@@ -1,5 +1,5 @@
 // A line of explore.csv.
-import type { SearchEnd } from './exploration.ts';
+import type { SearchEnd } from './conclusion.ts';
 import type { Trace, TraceVerdict } from './trace.ts';
 
 export interface ExploreRow {
@@ -22,6 +22,10 @@ export interface ExploreRow {
   states?: number;
   history?: string;
   detail: string;
+  /** No schedule within the bounds has two leaders or damage. It can be true beside a wedge, or a doubt about one. */
+  keeps_exclusion?: boolean;
+  /** What lies beyond the search, each with the flag that would try it. */
+  untried?: string;
 }
 
 export const EXPLORE_COLUMNS = [
@@ -40,6 +44,8 @@ export const EXPLORE_COLUMNS = [
   'states',
   'history',
   'detail',
+  'keeps_exclusion',
+  'untried',
 ] as const satisfies readonly (keyof ExploreRow)[];
 
 export function countCalls({ steps }: Trace): number {

@@ -1,13 +1,14 @@
 // A trace for people: a column for each process, and a row for each call.
+import type { Stop } from '../calls/held-contender.ts';
 import { formatDuration } from '../support/duration.ts';
 import { oneLine } from '../support/errors.ts';
-import type { Trace, TraceStep } from './trace.ts';
+import { type Trace, type TraceStep, toTraceStep } from './trace.ts';
 
 const BEGINNINGS: Record<(TraceStep & { type: 'begin' })['name'], string> = {
   acquire: 'begin acquire',
   renew: 'begin renew',
   release: 'begin release',
-  timer: 'its timer fires',
+  timer: 'its timer or watcher fires',
   check: 'read the resource',
   write: 'write the resource',
   skip: 'leave the resource alone',
@@ -21,6 +22,13 @@ export function sayStep(step: TraceStep, withResult: boolean): string {
   const outcome = step.outcome === 'acquired' ? 'HOLDS' : step.outcome;
   const results = [step.type === 'call' && oneLine(step.result), outcome].filter(Boolean);
   return withResult && results.length > 0 ? `${what}: ${results.join(', ')}` : what;
+}
+
+/** In a search calls have no labels, so their paths are given, less whatever may be an id or a pid. */
+export function sayStop(stop: Stop): string {
+  if (stop.at !== 'call') return sayStep(toTraceStep(0, stop), false);
+  const paths = stop.call.paths.map((path) => path.replace(/[^/.]*\d[^/]*/g, '*') || '.');
+  return oneLine([stop.call.name, paths.join(' -> ')].join(' '));
 }
 
 /** Beginning an acquire is worth a row only if time passes before its first call, since a lease counts from it. */

@@ -1,7 +1,9 @@
 // A trace: one schedule that shows a finding, as a file that can be attached to a bug report and replayed elsewhere.
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
+import type { Stop } from '../calls/held-contender.ts';
 import { causeOf, UsageError } from '../support/errors.ts';
+import { VARIATION_NAMES } from './variations.ts';
 
 export const TRACE_FORMAT = 'lockrace-trace';
 export const TRACE_VERSION = 1;
@@ -21,7 +23,7 @@ const turn = {
 
 const stepSchema = z.discriminatedUnion('type', [
   /**
-   * The contender starts something. `timer` fires one of the lock's own timers. `check` and `write` are the two halves
+   * The contender starts something. `timer` wakes it, for a timer or a watcher of its own. `check` and `write` are the two halves
    * of an update of the protected resource, and `skip` leaves both out.
    */
   z.object({
@@ -43,6 +45,16 @@ const stepSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pause'), ms: duration }),
 ]);
 
+const contenderSchema = z.object({
+  name: z.string(),
+  role: z.enum(['dead-holder', 'contender', 'newcomer']),
+  host: count,
+  /** Its place in the order of pids and ids. Without ranks, that is the order of appearance. */
+  rank: count.max(89).optional(),
+  /** In a wedge: it goes on waiting to the end, and never gets the lock. */
+  waits: z.boolean().optional(),
+});
+
 const traceSchema = z.object({
   format: z.literal(TRACE_FORMAT),
   version: z.literal(TRACE_VERSION),
@@ -62,17 +74,22 @@ const traceSchema = z.object({
   /** The flags that shaped an NFS mount, if any were given. */
   mount: z.object({ 'nfs-version': z.string().optional(), 'mount-options': z.string().optional() }).optional(),
   timing: z.object({ leaseMs: duration, renewMs: duration, watchMs: duration, wedgeAfterMs: duration }),
+  /** What the schedule needs to be otherwise than usual. */
+  variation: z.enum(VARIATION_NAMES).optional(),
   /** In order of appearance. The `newcomer` arrives when all others are done, to see whether the lock can be had. */
-  contenders: z
-    .array(z.object({ name: z.string(), role: z.enum(['dead-holder', 'contender', 'newcomer']), host: count }))
-    .min(1)
-    .max(16),
+  contenders: z.array(contenderSchema).min(1).max(16),
   steps: z.array(stepSchema).min(1),
 });
 
 export type Trace = z.infer<typeof traceSchema>;
 export type TraceStep = z.infer<typeof stepSchema>;
 export type TraceVerdict = Trace['verdict'];
+
+/** The step that a contender at `stop` would take, with no result yet. */
+export function toTraceStep(who: number, stop: Stop): TraceStep & { type: 'call' | 'begin' } {
+  if (stop.at === 'call') return { type: 'call', who, name: stop.call.name, path: stop.call.label, result: '' };
+  return { type: 'begin', who, name: stop.at === 'begin' ? stop.action : 'timer' };
+}
 
 /** One step a line, so that two traces can be compared with diff. */
 export function formatTrace({ steps, ...rest }: Trace): string {

@@ -66,7 +66,8 @@ export type WorkerReport =
   | { type: 'releasing' }
   | { type: 'released' }
   | { type: 'error'; since: number; phase: Phase; message: string; code?: string; injected?: boolean }
-  | ({ type: 'call'; result: string } & CallRecord)
+  /** `creates`: an open that may make the file. `probes`: it asks about a process, and not about a file. */
+  | ({ type: 'call'; result: string; creates?: boolean; probes?: boolean } & CallRecord)
   /** The worker is blocked just after this call, until it is killed or let go. */
   | ({ type: 'held' } & CallRecord)
   /** `wanting`: it is about to ask for the lock. `queued`: it has been refused once, or has its place in line. */
@@ -96,7 +97,7 @@ export type RunnerReport =
     }
   | { type: 'fired'; kind: string; who?: number }
   /** Several contenders are about to make one attempt each, together. */
-  | { type: 'volley' }
+  | { type: 'volley'; givesWay?: boolean }
   | { type: 'release-ordered'; who: number }
   /** Killed to clean up, not as a fault. */
   | { type: 'discarded'; who: number }
@@ -106,8 +107,11 @@ export type RunnerReport =
   | { type: 'outage' | 'outage-over' }
   /** No successor came in time. Each waiting contender now gets a last attempt, alone; then `gave-up` if all fail. */
   | { type: 'deadline' }
-  /** `left` is what lay in the lock's folder, as the last contender to try saw it. */
-  | { type: 'gave-up'; left?: string[] }
+  /**
+   * `left` is what lay in the lock's folder, as the last contender to try saw it. `stranded`: the lock is free to a
+   * newcomer, but those who were waiting for it are never woken.
+   */
+  | { type: 'gave-up'; left?: string[]; stranded?: boolean }
   | { type: 'inconclusive' | 'unsupported' | 'failed'; message: string };
 
 /**
@@ -128,7 +132,10 @@ export interface History {
   events: HistoryEvent[];
 }
 
-export function eventsOf<Type extends HistoryEvent['type']>(history: History, type: Type): EventOf<Type>[] {
+export function eventsOf<Type extends HistoryEvent['type']>(
+  history: Pick<History, 'events'>,
+  type: Type,
+): EventOf<Type>[] {
   return history.events.filter((event): event is EventOf<Type> => event.type === type);
 }
 

@@ -1,11 +1,14 @@
 // From the flags of `lockrace explore` to a plan for each search.
-import { USUAL, WIDEST } from '../explore/bounds.ts';
-import { type SearchPlan, STRATEGIES } from '../explore/exploration.ts';
-import { type Bounds, MAX_PROCS } from '../explore/state.ts';
+
+import { STARTS, type Start } from '../explore/driver/variation-search.ts';
+import { USUAL, WIDEST } from '../explore/model/bounds.ts';
+import { type Bounds, MAX_PROCS } from '../explore/model/state.ts';
+import { type SearchPlan, STRATEGIES } from '../explore/search-plan.ts';
 import type { Pace } from '../hosts/host.ts';
 import { SITE_FLAGS } from '../hosts/sites.ts';
 import { clockTickMs, type LockUnderTest } from '../run/lock-under-test.ts';
-import { resolveTiming, type Timing } from '../run/plan.ts';
+import { resolveTiming } from '../run/plan.ts';
+import type { Timing } from '../run/setting.ts';
 import { parseDuration } from '../support/duration.ts';
 import { normaliseName, splitList, unknownName } from '../support/names.ts';
 import { parseInteger } from '../support/numbers.ts';
@@ -27,7 +30,8 @@ export const EXPLORE_FLAGS = {
     defaultDescription: '2; with no bounds, up to 3',
   },
   rounds: { type: 'string', describe: 'Attempts by each process', defaultDescription: '1' },
-  crashes: { type: 'string', describe: 'Most kills in a schedule', defaultDescription: '1' },
+  crashes: { type: 'string', describe: "Most kills in a schedule, besides the dead holder's", defaultDescription: '1' },
+  from: { type: 'string', describe: 'Where schedules start; a list', defaultDescription: STARTS.join(',') },
   pauses: { type: 'string', describe: 'Most pauses in a schedule', defaultDescription: '1; with no bounds, up to 2' },
   'pause-for': {
     type: 'string',
@@ -65,6 +69,13 @@ function parseBounds(flags: ExploreFlags): Bounds[] {
   }));
 }
 
+function parseStarts(list: string = STARTS.join()): Start[] {
+  const names = splitList(list, '--from').map(normaliseName);
+  const unknown = names.find((name) => !STARTS.some((start) => start === name));
+  if (unknown !== undefined) throw unknownName('start', unknown, STARTS);
+  return STARTS.filter((start) => names.includes(start));
+}
+
 export function parseWishes(flags: ExploreFlags): ExploreWishes {
   const [leaseMs, renewMs, watchMs, wedgeAfterMs, pauseForMs, budgetMs = 30_000] = (
     ['lease', 'renew', 'watch', 'wedge-after', 'pause-for', 'budget'] as const
@@ -86,6 +97,7 @@ export function parseWishes(flags: ExploreFlags): ExploreWishes {
   return {
     bounds: widens ? [WIDEST] : parseBounds(flags),
     widens,
+    starts: parseStarts(flags.from),
     strategy,
     budgetMs,
     seed: parseSeed(flags.seed),

@@ -1,9 +1,10 @@
 // The explore job: check everything, then search each lock on each site, and save findings as they are confirmed.
-import { Exploration, type SearchEnd, type SearchPlan } from '../explore/exploration.ts';
+import type { SearchEnd } from '../explore/conclusion.ts';
+import type { Finding } from '../explore/driver/findings.ts';
+import { type SearchSite, withSearchSite } from '../explore/driver/search-site.ts';
+import { Exploration } from '../explore/exploration.ts';
 import { countCalls, EXPLORE_COLUMNS, type ExploreRow } from '../explore/explore-row.ts';
-import type { Finding } from '../explore/findings.ts';
-import { withLabs } from '../explore/lab.ts';
-import type { Lab } from '../explore/runner.ts';
+import type { SearchPlan } from '../explore/search-plan.ts';
 import { formatTrace, type Trace } from '../explore/trace.ts';
 import { formatHistory } from '../history/file.ts';
 import { planSites } from '../hosts/sites.ts';
@@ -45,7 +46,7 @@ export interface ExploreOutcome {
 }
 
 /** The results so far, and their files. */
-class Ledger {
+class ResultLog {
   readonly results: ExploreResult[] = [];
   readonly folder: RunFolder;
   readonly listener: ExploreListener;
@@ -95,32 +96,39 @@ function findObstacle({ unsupported, external, info }: LockUnderTest): SearchEnd
   return detail === undefined ? undefined : { end: 'unsupported', detail };
 }
 
-async function exploreLock(lab: Lab, plan: SearchPlan, widens: boolean, ledger: Ledger): Promise<void> {
-  const { lock, site } = lab.setting;
-  const first = ledger.results.length;
+async function exploreLock(where: SearchSite, plan: SearchPlan, widens: boolean, log: ResultLog): Promise<void> {
+  const { lock, site } = where.setting;
+  const first = log.results.length;
   const rowFor = (verdict: ExploreRow['verdict'], detail: string, bounds = plan.bounds): ExploreRow => {
-    const effort = { schedules: exploration.runner.schedules, seconds: round(exploration.elapsedMs / 1000, 2) };
+    const effort = { schedules: exploration.schedules, seconds: round(exploration.elapsedMs / 1000, 2) };
     return { lock: lock.info.name, fs: site.facts.fs, ...bounds, verdict, ...effort, detail };
   };
   const add = (finding: Finding): void =>
-    ledger.add(rowFor(finding.trace.verdict, finding.trace.detail, widens ? finding.bounds : plan.bounds), finding);
-  const exploration = new Exploration(lab, plan, (finding) => finding.trace.verdict !== 'error' && add(finding));
+    log.add(rowFor(finding.trace.verdict, finding.trace.detail, widens ? finding.bounds : plan.bounds), finding);
+  const exploration = new Exploration(where, plan, (finding) => finding.trace.verdict !== 'error' && add(finding));
 
-  ledger.listener.onSearch?.(lock.info.name, site.facts.fs);
+  log.listener.onSearch?.(lock.info.name, site.facts.fs);
   const ending = findObstacle(lock) ?? (await exploration.run());
-  lab.signal.throwIfAborted();
+  where.signal.throwIfAborted();
   const { end, detail } = ending;
   const { confirmed } = exploration.findings;
   // Where exclusion is broken, calls fail as a matter of course.
   const isBroken = confirmed.has('multi-leader') || confirmed.has('damaged');
-  const thrown = isBroken ? undefined : confirmed.get('error');
+  const thrown = isBroken || ending.isBlind ? undefined : confirmed.get('error');
   if (thrown) add(thrown);
-  else if (end !== 'stopped' && (ledger.results.length === first || (end === 'error' && !isBroken)))
-    ledger.add(rowFor(end, detail));
-  for (const { row } of ledger.results.slice(first)) Object.assign(row, { search: end, states: exploration.states });
-  ledger.save();
+  else if (end !== 'stopped' && (log.results.length === first || (end === 'error' && !isBroken)))
+    log.add(rowFor(end, detail));
+  const { keepsExclusion = false, untried } = ending;
+  const summary = {
+    search: end,
+    states: exploration.states,
+    keeps_exclusion: keepsExclusion && !thrown,
+    untried: untried?.join('; '),
+  };
+  for (const { row } of log.results.slice(first)) Object.assign(row, summary);
+  log.save();
   const { schedules, seconds } = rowFor('budget', detail);
-  ledger.listener.onSearched?.(ending, schedules, seconds);
+  log.listener.onSearched?.(ending, schedules, seconds);
 }
 
 /** Throws a UsageError before any search starts. A failure after that is returned, with what was saved. */
@@ -156,22 +164,22 @@ export async function exploreJob(
       experiments: [],
     });
     const folder = new RunFolder(flags.out, manifest);
-    const ledger = new Ledger(folder, listener, flags);
+    const log = new ResultLog(folder, listener, flags);
     let stoppedBy: string | undefined;
     let failure: unknown;
     try {
       for (const sitePlan of plans) {
-        await withLabs(sitePlan, signal, async (site, makeLab) => {
+        await withSearchSite(sitePlan, signal, async (site, makeSearchSite) => {
           manifest.filesystems.push(site.facts);
           folder.saveManifest();
           for (const lock of locks) {
             const { timing, pauseMs } = timesFor(lock, site.pace);
             for (const bounds of allBounds) {
               await exploreLock(
-                makeLab(lock, timing, bounds.procs, seed),
+                makeSearchSite(lock, timing, bounds.procs, seed),
                 { ...common, bounds, pauseMs },
                 widens,
-                ledger,
+                log,
               );
             }
           }
@@ -181,8 +189,8 @@ export async function exploreJob(
       stoppedBy = messageOf(signal.aborted ? signal.reason : error);
       failure = signal.aborted ? undefined : error;
     }
-    folder.finish(stoppedBy, () => ledger.save());
-    return { folder: folder.path, manifest, results: ledger.results, failure };
+    folder.finish(stoppedBy, () => log.save());
+    return { folder: folder.path, manifest, results: log.results, failure };
   } finally {
     await Promise.all(plans.map((plan) => plan.discard()));
   }

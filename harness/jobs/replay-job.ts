@@ -1,6 +1,6 @@
 // The replay job: follow a saved trace with the lock as it is today.
-import { withLabs } from '../explore/lab.ts';
-import { type Replay, replay } from '../explore/replay.ts';
+import { type Replay, replay } from '../explore/driver/replay.ts';
+import { withSearchSite } from '../explore/driver/search-site.ts';
 import { readTrace, type Trace } from '../explore/trace.ts';
 import { planSites, SITE_FLAGS } from '../hosts/sites.ts';
 import type { LockUnderTest } from '../run/lock-under-test.ts';
@@ -68,10 +68,10 @@ export async function replayJob(
     const [plan, ...others] = plans;
     if (!plan || others.length > 0) throw new UsageError('replay takes one filesystem');
     const timing = resolveTiming(trace.timing, lock, plan.pace);
-    return await withLabs(plan, signal, async (_, makeLab) => {
-      const lab = makeLab(lock, timing, procs, 0);
-      await lab.rig.pool.prepare(lock, 0);
-      return { ...(await replay(trace, lab)), trace };
+    return await withSearchSite(plan, signal, async (_, make) => {
+      const site = make(lock, timing, procs, 0);
+      await site.resources.pool.prepare(lock, 0);
+      return { ...(await replay(trace, site)), trace };
     });
   } finally {
     await Promise.all(plans.map((plan) => plan.discard()));

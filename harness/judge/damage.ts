@@ -12,7 +12,7 @@ export interface ResourceUse {
 }
 
 /** Undefined if no resource was in play. */
-export function judgeResource(history: History): ResourceUse | undefined {
+export function judgeResource(history: Pick<History, 'events'>): ResourceUse | undefined {
   const writes = eventsOf(history, 'resource').at(-1)?.writes;
   if (!writes) return undefined;
   const refusedWrites = eventsOf(history, 'write-refused').length;

@@ -1,10 +1,8 @@
 // Turns events into intervals that lie inside the true holds. Delay can only shrink them, so an overlap is a proof.
 import { type History, type HistoryEvent, HOLDER_GONE, latest, type TrialHeader } from '../history/events.ts';
+import { entitle, type Interval, type Standing } from './entitlement.ts';
 
-export interface Interval {
-  start: number;
-  end: number;
-}
+export type { Interval };
 
 /** `start` to `end` is the time in which the contender believed that it held. */
 export interface HoldRecord extends Interval {
@@ -12,6 +10,8 @@ export interface HoldRecord extends Interval {
   token?: number;
   /** The parts of that time in which nobody else was allowed to hold. */
   entitled: Interval[];
+  /** If its `renew()` returned true: when its first lease would have ended without that. */
+  renewedFrom?: number;
 }
 
 interface OpenHold {
@@ -19,38 +19,19 @@ interface OpenHold {
   start: number;
   token?: number;
   grants: Interval[];
+  renewedFrom?: number;
   /** The last reading that shows the worker alive and holding. */
   lastSeen: number;
   /** The first order to let go, or signal to die. */
   toldAt: number;
 }
 
-/** Locks read wall clocks and file times that tick as coarsely as this, so their leases may end this much sooner. */
-const CLOCK_TICK_MS = 10;
-
-function deadlineAfter(since: number, { expires, leaseMs }: TrialHeader): number {
-  return expires ? since + leaseMs - CLOCK_TICK_MS : Number.POSITIVE_INFINITY;
-}
-
-function extend(hold: OpenHold, event: HistoryEvent & { type: 'renewed' }, header: TrialHeader): void {
-  const end = deadlineAfter(event.since, header);
-  const current = hold.grants.at(-1);
-  if (current && latest(event) <= current.end) current.end = Math.max(current.end, end);
-  // A late heartbeat may have touched a successor's file. Only the lock's own word starts a new grant.
-  else if (!event.heartbeat) hold.grants.push({ start: latest(event), end });
-}
-
-/** Whatever was granted stops at `at`. Only a later renewal entitles the holder again. */
-function doubt(hold: OpenHold, at: number): void {
-  for (const grant of hold.grants) grant.end = Math.min(grant.end, at);
-}
-
-function close({ who, start, token, grants, toldAt }: OpenHold, at: number): HoldRecord {
+function close({ who, start, token, grants, renewedFrom, toldAt }: OpenHold, at: number): HoldRecord {
   const end = Math.max(start, Math.min(at, toldAt));
   const entitled = grants
     .map((grant) => ({ start: grant.start, end: Math.min(grant.end, end) }))
     .filter((grant) => grant.start < grant.end);
-  return { who, token, start, end, entitled };
+  return { who, token, start, end, entitled, renewedFrom };
 }
 
 function tellsToGo(event: HistoryEvent): boolean {
@@ -60,11 +41,14 @@ function tellsToGo(event: HistoryEvent): boolean {
 
 /** Applies one event to a hold, and returns the reading that ends it, if any. */
 function apply(hold: OpenHold, event: HistoryEvent, header: TrialHeader): number | undefined {
+  const note = (claim: Standing['claim'], since: number): void => {
+    hold.grants = entitle(hold.grants, { claim, since, at: latest(event) }, header);
+  };
   switch (event.type) {
     case 'releasing':
       return event.t;
     case 'lost':
-      doubt(hold, event.since);
+      note(event.type, event.since);
       return event.t;
     case 'exit': {
       // Only a death that the runner caused has a known earliest time.
@@ -72,10 +56,11 @@ function apply(hold: OpenHold, event: HistoryEvent, header: TrialHeader): number
       return caused && Number.isFinite(hold.toldAt) ? hold.toldAt : hold.lastSeen;
     }
     case 'error':
-      doubt(hold, event.since);
+      note(event.type, event.since);
       return undefined;
     case 'renewed':
-      extend(hold, event, header);
+      if (!event.heartbeat) hold.renewedFrom ??= hold.grants[0]?.end;
+      note(event.heartbeat ? 'heartbeat' : 'renewed', event.since);
       hold.lastSeen = Math.max(hold.lastSeen, event.t);
       return undefined;
     default:
@@ -105,7 +90,7 @@ export function findHolds({ header, events }: History): HoldRecord[] {
       if (event.type !== 'release-ordered' && !signalledAt.has(who)) signalledAt.set(who, event.t);
     } else if (event.type === 'acquired') {
       const start = latest(event);
-      const grants = [{ start, end: deadlineAfter(event.since, header) }];
+      const grants = entitle([], { claim: 'acquired', since: event.since, at: start }, header);
       const toldAt = signalledAt.get(who) ?? never;
       if (hold) holds.push(close(hold, hold.lastSeen));
       open.set(who, { who, start, token: event.token, grants, lastSeen: start, toldAt });

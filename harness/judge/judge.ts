@@ -6,17 +6,19 @@ import { describeDamage, judgeResource, type ResourceUse } from './damage.ts';
 import { findFailures } from './errors.ts';
 import { findMisfire, judgePause, type Pause } from './faults.ts';
 import { findHolds, type HoldRecord, type Interval, staleBeliefMs } from './holds.ts';
-import { countLeaders, hasBlindOverlap } from './overlap.ts';
+import { countLeaders, hasBlindOverlap, restsOnRenewal } from './overlap.ts';
 import { judgeRecovery } from './recovery.ts';
 import { judgeTraffic, type Traffic } from './traffic.ts';
 
 /** Raised whenever one history could get another row. Trials are pooled only within one version. */
-export const JUDGE_VERSION = 2;
+export const JUDGE_VERSION = 3;
 
 /** In order of precedence: a trial's verdict is the first that applies, or else `ok`. */
 export const FINDINGS = ['multi-leader', 'damaged', 'error', 'unsupported', 'inconclusive', 'wedged'] as const;
 export type Finding = (typeof FINDINGS)[number];
 export type Verdict = Finding | 'ok';
+
+const RENEWAL_REMARK = 'one was entitled only because its renew() had returned true, which promises a whole new lease';
 
 export interface Judgement {
   verdict: Verdict;
@@ -24,6 +26,10 @@ export interface Judgement {
   findings: Partial<Record<Finding, string>>;
   holds: HoldRecord[];
   maxLeaders: number;
+  /** The contenders that were entitled together when there were most. */
+  leaders: number[];
+  /** Said with a finding of two leaders, if it rests on the lock's own word. */
+  remark?: string;
   overlaps: Interval[];
   gap?: Interval;
   gapBoundsMs?: [low: number, high: number];
@@ -60,12 +66,13 @@ export function judge(history: History): Judgement {
     eventsOf(history, 'fault').flatMap(({ kind, who, onHolder }) => (kind === 'pause' && !onHolder ? [who] : [])),
   );
   const blind = history.header.expires && maxLeaders < 2 && hasBlindOverlap(holds, paused);
+  const remark = restsOnRenewal(holds, overlaps) ? RENEWAL_REMARK : undefined;
   const showedNothing = holds.length === 0 && !wedge && !error && !unsupported;
 
   const findings: Judgement['findings'] = {
     'multi-leader':
       maxLeaders > 1
-        ? `contenders ${leaders.join(', ')} led at once; two or more led for ${formatDuration(totalMs(overlaps))}`
+        ? `contenders ${leaders.join(', ')} led at once; two or more led for ${formatDuration(totalMs(overlaps))}${remark ? `; ${remark}` : ''}`
         : undefined,
     damaged: describeDamage(resource),
     error,
@@ -85,6 +92,8 @@ export function judge(history: History): Judgement {
     findings,
     holds,
     maxLeaders,
+    leaders,
+    remark,
     overlaps,
     ...(isJudged(verdict) && !misfire && { gap, gapBoundsMs }),
     rivals: countRivals(history),

@@ -1,3 +1,4 @@
+import { isEntitled } from './entitlement.ts';
 import type { HoldRecord, Interval } from './holds.ts';
 
 export interface Leadership {
@@ -49,5 +50,13 @@ export function hasBlindOverlap(holds: readonly HoldRecord[], excused: ReadonlyS
         (other) =>
           other.who !== blind.who && other.start < blind.end && blind.start < other.end && other.start < other.end,
       ),
+  );
+}
+
+/** Whether the first overlap would not be one, had a holder's `renew()` not extended its lease. */
+export function restsOnRenewal(holds: readonly HoldRecord[], [first]: readonly Interval[]): boolean {
+  return holds.some(
+    ({ renewedFrom = Number.POSITIVE_INFINITY, entitled }) =>
+      first !== undefined && renewedFrom <= first.start && isEntitled(entitled, first.start),
   );
 }

@@ -72,7 +72,9 @@ export function judgeRecovery(history: History, holds: readonly HoldRecord[]): R
     if (doubt) return { doubt };
     const wait = formatDuration(history.header.wedgeAfterMs);
     const wedge = fault ? `no successor within ${wait} of ${fault.label}` : `nobody got the lock within ${wait}`;
-    return { wedge: wedge + describeTraces(history, fault, eventsOf(history, 'gave-up')[0]?.left) };
+    const { left, stranded } = history.events[gaveUp] as EventOf<'gave-up'>;
+    if (stranded) return { wedge: `a waiter was never woken, though nobody held the lock for ${wait}` };
+    return { wedge: wedge + describeTraces(history, fault, left) };
   }
   const successor = fault && holds.find(({ who, start }) => who !== fault.who && start >= fault.t);
   return fault && successor ? measureGap(history, fault, successor) : {};

@@ -70,6 +70,13 @@ export class Tally {
     return this.variants.size < (this.sample.cases ?? 1);
   }
 
+  /** It is known of every judged trial that its attempts came one after another. Even no lock would have passed. */
+  get lacksRace(): boolean {
+    return (
+      this.judged > 0 && this.count('attempts_overlapped') === this.judged && this.sum('attempts_overlapped') === 0
+    );
+  }
+
   sortedGaps(): readonly number[] {
     return this.sorted('gap_ms');
   }

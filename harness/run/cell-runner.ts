@@ -2,17 +2,21 @@
 import { loadavg } from 'node:os';
 import { eventsOf, type History, type RunnerReport } from '../history/events.ts';
 import type { Site } from '../hosts/host.ts';
+import { judge } from '../judge/judge.ts';
 import { now } from '../support/clock.ts';
 import { round } from '../support/numbers.ts';
-import type { Variant } from './experiment.ts';
+import type { Survey, Variant } from './experiment.ts';
 import { expectTrialMs } from './forecast.ts';
-import { type Cell, planTrial, type Setting } from './plan.ts';
-import { runTrial, type Script } from './run-trial.ts';
+import { type Cell, planTrial } from './plan.ts';
+import type { Resources } from './resources.ts';
+import { runTrial } from './run-trial.ts';
 import { findOutOfReach } from './set-up.ts';
-import type { Rig } from './stage.ts';
+import type { Setting } from './setting.ts';
+import { Trial } from './trial.ts';
 
 /** Each hang costs seconds, so a cell whose first trials all hang is not run to its end. */
 const HANGS_BEFORE_SKIPPING = 2;
+const FORCED_GOES = 10;
 
 export class CellRunner {
   readonly cell: Cell;
@@ -24,6 +28,7 @@ export class CellRunner {
   private variants: Variant[] | undefined;
   private finished = 0;
   private hung = 0;
+  private hasRaced = false;
 
   constructor(cell: Cell) {
     this.cell = cell;
@@ -37,12 +42,13 @@ export class CellRunner {
   }
 
   /** Finds the experiment's cases, the first time. That may take a trial, so call it while no other runs. */
-  async survey(site: Site, rig: Rig, warn: (message: string) => void): Promise<void> {
+  async survey(site: Site, resources: Resources, warn: (message: string) => void): Promise<void> {
     if (this.variants || this.unsupported) return;
     const { experiment, lock } = this.cell;
     const setting = this.settingOn(site);
-    const survey = (script: Script): Promise<History> =>
-      runTrial(setting, rig, planTrial(this.cell, site, 0, ''), script);
+    const header = planTrial(this.cell, site, 0, '');
+    const survey: Survey = (script) =>
+      runTrial(setting, resources, header, (context) => script(new Trial(context, header.seed)));
     const variants = (await experiment.variants?.(setting, survey)) ?? [];
     this.variants = variants.length > 0 ? variants : [{ name: '' }];
     if (lock.external && site.pace.takesTurns) {
@@ -52,7 +58,7 @@ export class CellRunner {
     }
   }
 
-  async run(trial: number, site: Site, rig: Rig): Promise<History> {
+  async run(trial: number, site: Site, resources: Resources): Promise<History> {
     const { variants = [{ name: '' }] } = this;
     const variant = variants[(trial - 1) % variants.length] as Variant;
     const header = planTrial(this.cell, site, trial, variant.name);
@@ -64,10 +70,23 @@ export class CellRunner {
     if (excuse) return { header, events: [{ t: 0, ...excuse }] };
 
     const start = now();
-    const history = await runTrial(this.settingOn(site), rig, header, (one) => this.cell.experiment.run(one, variant));
+    const play = (givesWay?: boolean): Promise<History> =>
+      runTrial({ ...this.settingOn(site), givesWay }, resources, header, (context) =>
+        this.cell.experiment.run(new Trial(context, header.seed), variant),
+      );
+    let history = await play();
+    for (let go = 0; this.lacksRace(history) && go < FORCED_GOES; go++) history = await play(true);
     this.lastMs = header.durationMs = round(now() - start, 1);
     if (this.hung === this.finished++ && eventsOf(history, 'hung').length > 0) this.hung++;
     return history;
+  }
+
+  /** Whether the cell is about to end without one volley in which attempts overlapped. It would then show nothing. */
+  private lacksRace(history: History): boolean {
+    if (this.hasRaced) return false;
+    const { rivals, verdict } = judge(history);
+    this.hasRaced = rivals !== 0 || verdict !== 'ok';
+    return !this.hasRaced && history.header.trial === this.cell.trials && !this.cell.cold;
   }
 
   private findExcuse(cases: number): RunnerReport | undefined {

@@ -1,13 +1,37 @@
 // A worker's part in one trial, as the runner sees it.
+import type { HostIdentity } from '../../locks/support/contract.ts';
 import type { CallRecord } from '../history/events.ts';
 import type { Exit, Host } from '../hosts/host.ts';
 import type { ArgsOf, CommandName, Note, Report, ResultOf } from '../worker/protocol.ts';
+import type { Tasks } from '../worker/task-table.ts';
 import type { Recorder } from './recorder.ts';
 import type { Worker, WorkerListener } from './worker.ts';
 
+export interface StartOptions {
+  /** By default contenders are dealt over the site's hosts in turn. */
+  host?: Host;
+  /** A process that has been in no earlier trial. */
+  fresh?: boolean;
+  /** In place of a `context.id` that rises with the order of starting. */
+  id?: string;
+  /** What it sees as `context.host`, in place of its host's own. */
+  identity?: HostIdentity;
+  /** A program and arguments to run the worker under. */
+  wrapper?: string[];
+  /** In place of the run's watch interval. */
+  watchMs?: number;
+  /** Laid over its `context.options`. */
+  options?: Record<string, string>;
+}
+
 export class Contender implements WorkerListener {
   readonly who: number;
+  /** Its `context.id`. */
+  readonly id: string;
   readonly worker: Worker;
+  readonly options: StartOptions;
+  /** What has been done to its surroundings since it started, so that the same can be done to a newcomer. */
+  readonly changes: ((contender: Contender) => Promise<unknown>)[] = [];
   /** Under --cold, until the process has loaded the lock and joined. */
   starting: Promise<void> | undefined;
   /** By its latest report. */
@@ -25,8 +49,10 @@ export class Contender implements WorkerListener {
 
   private readonly recorder: Recorder;
 
-  constructor(who: number, worker: Worker, recorder: Recorder) {
+  constructor(who: number, id: string, worker: Worker, recorder: Recorder, options: StartOptions) {
     this.who = who;
+    this.id = id;
+    this.options = options;
     this.worker = worker;
     this.recorder = recorder;
     worker.listener = this;
@@ -40,6 +66,11 @@ export class Contender implements WorkerListener {
     return !this.doomed && !this.worker.exit;
   }
 
+  /** The parts of experiments that run inside the worker. As with `call`, wait for them through `trial.ask`. */
+  get tasks(): Tasks {
+    return this.worker.tasks;
+  }
+
   /** Has no deadline of its own: wait for it through `trial.ask`. Resolves to undefined if the worker exits first. */
   call<Name extends CommandName>(command: Name, args: ArgsOf<Name>): Promise<ResultOf<Name> | undefined> {
     return this.worker.call(command, args);
@@ -47,7 +78,7 @@ export class Contender implements WorkerListener {
 
   /** Kills it to clean up, not as a fault. */
   async discard(): Promise<void> {
-    if (this.worker.exit) return;
+    if (this.worker.exit || this.worker.listener !== this) return;
     this.doomed = true;
     this.recorder.record({ type: 'discarded', who: this.who }, this.host);
     await this.worker.kill();

@@ -1,5 +1,6 @@
 import type { History } from '../history/events.ts';
-import type { Cell, Setting } from './plan.ts';
+import type { Pace } from '../hosts/host.ts';
+import type { Setting, Timing } from './setting.ts';
 import type { Trial } from './trial.ts';
 
 /** One case of an experiment, such as a crash point. The cases share the trials, in turn. */
@@ -24,7 +25,7 @@ export interface Experiment<Case extends Variant = Variant> {
   /** The lease is raised to this, and recorded as raised. */
   minLeaseMs?: number;
   /** About how long a trial takes, if far from the usual. Only for telling how long a run will take. */
-  expectMs?(cell: Pick<Cell, 'pace' | 'timing'>): number;
+  expectMs?(cell: { pace: Pace; timing: Timing }): number;
   /** Set by lockrace on a user's own: the file that it came from. */
   file?: string;
   /** Why this lock or filesystem cannot take part, if so. */

@@ -7,6 +7,7 @@ import { deriveSeed } from '../support/random.ts';
 import type { Experiment } from './experiment.ts';
 import { clockTickMs, type LockUnderTest } from './lock-under-test.ts';
 import type { ReadyLock } from './set-up.ts';
+import type { Setting, Timing } from './setting.ts';
 
 /** As the user gave them. What is left out follows from the rest and from the filesystem. */
 export interface TimingWishes {
@@ -14,28 +15,6 @@ export interface TimingWishes {
   renewMs?: number;
   watchMs?: number;
   wedgeAfterMs?: number;
-}
-
-export interface Timing {
-  leaseMs: number;
-  leaseRaisedFromMs?: number;
-  renewMs: number;
-  watchMs: number;
-  wedgeAfterMs: number;
-  slackMs: number;
-  /** A call to the lock that has not returned after this long has hung. */
-  hangMs: number;
-}
-
-/** Everything that the trials of one cell of the grid have in common, but for the experiment. */
-export interface Setting {
-  site: Site;
-  lock: ReadyLock;
-  procs: number;
-  cold: boolean;
-  timing: Timing;
-  /** From --pause-for. */
-  pausesMs?: number[];
 }
 
 /** It names its filesystem and not a site, since a site may be open in several copies. */

@@ -33,8 +33,14 @@ export interface Wish {
   wrapper?: string[];
 }
 
+export interface PoolOptions {
+  /** Its workers are for the explorer, and take over the lock's clocks, timers and draws before they load it. */
+  controls?: boolean;
+}
+
 export class Pool {
   private readonly site: Site;
+  private readonly options: PoolOptions;
   private readonly alive = new Set<Worker>();
   private readonly unstarted = new Set<Wish>();
   private readonly chores = new Set<Promise<void>>();
@@ -45,8 +51,9 @@ export class Pool {
   private sizePerHost = 0;
   private closed = false;
 
-  constructor(site: Site) {
+  constructor(site: Site, options: PoolOptions = {}) {
     this.site = site;
+    this.options = options;
   }
 
   /** Readies `count` workers for `lock`. */
@@ -75,9 +82,11 @@ export class Pool {
   /** A warm worker that fits, if one is ready now. */
   private takeIdle({ host, fresh, wrapper }: Wish): Worker | undefined {
     if (wrapper) return undefined;
+    // The explorer's dead holder must be older than every contender after it.
+    if (this.options.controls) this.idle.sort((a, b) => Number(a.pid) - Number(b.pid));
     const fits = (worker: Worker): boolean => worker.host === host && !worker.exit;
     let index = this.idle.findIndex((worker) => fits(worker) && worker.used === !fresh);
-    if (index < 0 && !fresh) index = this.idle.findIndex(fits);
+    if (!fresh && (index < 0 || this.options.controls)) index = this.idle.findIndex(fits);
     return index < 0 ? undefined : this.idle.splice(index, 1)[0];
   }
 
@@ -91,6 +100,7 @@ export class Pool {
   launch({ host, wrapper }: Wish): Worker {
     if (this.closed) throw new HarnessError('the run has stopped');
     const worker = new Worker(host, wrapper);
+    if (this.options.controls) worker.takeControl(this.lock?.known.staysInSight !== true);
     this.alive.add(worker);
     void worker.exited.then(() => this.alive.delete(worker));
     return worker;
@@ -107,6 +117,11 @@ export class Pool {
   /** Takes back a worker that was shown clean. Beyond the size asked for it goes, to leave room for fresh spares. */
   giveBack(worker: Worker): void {
     worker.used = true;
+    this.putBack(worker);
+  }
+
+  /** The same, for one that was taken and not used. */
+  putBack(worker: Worker): void {
     if (this.alive.size > this.sizePerHost && this.countOn(worker.host) > this.sizePerHost) this.retire(worker);
     else this.idle.push(worker);
   }

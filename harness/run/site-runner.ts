@@ -5,7 +5,7 @@ import type { Site } from '../hosts/host.ts';
 import type { CellRunner } from './cell-runner.ts';
 import { type Cell, countLanes } from './plan.ts';
 import type { PoolShare } from './pool-sizes.ts';
-import { type OpenRig, openRig } from './rig.ts';
+import { type OpenResources, openResources } from './resources.ts';
 
 /** A trial that is yet to run. */
 export interface Pending {
@@ -15,7 +15,7 @@ export interface Pending {
 }
 
 interface SharedPool extends PoolShare {
-  rig: OpenRig;
+  resources: OpenResources;
   /** How many contenders its trials have now. */
   inUse: number;
   size: number;
@@ -32,7 +32,7 @@ export class SiteRunner {
   constructor(site: Site, shares: readonly PoolShare[], signal: AbortSignal) {
     this.site = site;
     this.signal = signal;
-    this.pools = shares.map((share) => ({ ...share, rig: openRig(site, signal), inUse: 0, size: 0 }));
+    this.pools = shares.map((share) => ({ ...share, resources: openResources(site, signal), inUse: 0, size: 0 }));
   }
 
   /** Returns once the workers for these cells' trials are up and none is starting, so that the cores are free. */
@@ -42,13 +42,13 @@ export class SiteRunner {
       const own = cells.filter((cell) => pool.cells.includes(cell));
       if (!own[0]) continue;
       pool.size = Math.max(pool.size, ...own.map((cell) => this.countWorkers(cell, pool)));
-      await pool.rig.pool.prepare(own[0].lock, pool.size);
+      await pool.resources.pool.prepare(own[0].lock, pool.size);
     }
-    await Promise.all(this.pools.map(({ rig }) => rig.pool.settle()));
+    await Promise.all(this.pools.map(({ resources }) => resources.pool.settle()));
   }
 
   survey(runner: CellRunner, warn: (message: string) => void): Promise<void> {
-    return runner.survey(this.site, this.poolOf(runner.cell).rig, warn);
+    return runner.survey(this.site, this.poolOf(runner.cell).resources, warn);
   }
 
   /**
@@ -87,15 +87,15 @@ export class SiteRunner {
 
   /** Makes room for another list of pools. */
   async empty(): Promise<void> {
-    await Promise.all(this.pools.map(({ rig }) => rig.pool.empty()));
+    await Promise.all(this.pools.map(({ resources }) => resources.pool.empty()));
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.pools.map(({ rig }) => rig.close()));
+    await Promise.all(this.pools.map(({ resources }) => resources.close()));
   }
 
   private async run({ runner, trial, onHistory }: Pending, vacate: () => void): Promise<void> {
-    const history = await runner.run(trial, this.site, this.poolOf(runner.cell).rig).finally(vacate);
+    const history = await runner.run(trial, this.site, this.poolOf(runner.cell).resources).finally(vacate);
     if (this.site.failure) throw this.site.failure;
     // By then the next trial's orders are out, and its workers read them while this one is saved.
     for (let turn = 0; turn < 2; turn++) await nextTurn();

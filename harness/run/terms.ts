@@ -1,7 +1,7 @@
 // What a worker is told of its lock. The same object stands for the same terms, so that a worker is told only once.
 import type { Host } from '../hosts/host.ts';
 import type { Terms } from '../worker/protocol.ts';
-import type { Setting, Timing } from './plan.ts';
+import type { Setting, Timing } from './setting.ts';
 
 /** What one contender may have otherwise than the rest. */
 export type TermsWishes = Partial<Pick<Terms, 'watchMs' | 'options'>> & { identity?: Terms['host'] };

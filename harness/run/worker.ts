@@ -13,6 +13,7 @@ import {
   type ResultOf,
   type Terms,
 } from '../worker/protocol.ts';
+import type { Tasks } from '../worker/task-table.ts';
 
 export interface WorkerListener {
   onMessage(message: Report | Note): void;
@@ -35,6 +36,8 @@ export class Worker {
   exit: Exit | undefined;
   launchError: Error | undefined;
   listener: WorkerListener | undefined;
+  /** Known once `takeControl` has been answered. */
+  pid: number | undefined;
   /** Whether it has been in a trial. */
   used = false;
   /** Its answer to the last thing it was sent showed it fit for another trial. */
@@ -71,10 +74,24 @@ export class Worker {
     });
   }
 
+  get tasks(): Tasks {
+    const get = (_: object, name: string) => (input: unknown) => this.call('task', { name, input });
+    return new Proxy({}, { get }) as Tasks;
+  }
+
   /** Like `call`, with no reply. */
   tell<Name extends CommandName>(command: Name, args: ArgsOf<Name>): void {
     this.tellLater(command, args);
     this.flush();
+  }
+
+  /** Call before a lock is loaded. `isForeign`: it must also be watched for ways round node:fs. */
+  takeControl(isForeign: boolean): void {
+    // A worker that cannot do it fails to load the lock too, which is reported.
+    this.call('control', { isForeign }).then(
+      (pid) => (this.pid = pid),
+      () => this.kill(),
+    );
   }
 
   /** Goes with the next request: waking a worker costs more than most of what it is woken for. */

@@ -22,7 +22,7 @@ function retrying(call: () => number): number {
   }
 }
 
-/** Goes out with the next `send`. Only for messages that may be lost with the worker. */
+/** Goes out with the next `send`, or before the worker blocks at its gate. Only for messages that may be lost with the worker. */
 export function queue(message: Message): void {
   queued.push(message);
 }
@@ -30,6 +30,10 @@ export function queue(message: Message): void {
 /** Returns once the message is in the kernel's hands. */
 export function send(message: Message): void {
   queue(message);
+  flush();
+}
+
+function flush(): void {
   const text = `${stringify(queued)}\n`;
   queued = [];
   const written = retrying(() => writeSync(REPORT_FD, text));
@@ -41,6 +45,7 @@ export function send(message: Message): void {
 /** Blocks the whole worker until the runner sends a line through the gate, and returns that line. */
 export function waitAtGate(): string {
   while (!unread.includes('\n')) {
+    if (queued.length > 0) flush();
     const count = retrying(() => readSync(REPORT_FD, inbox));
     if (count === 0) process.kill(process.pid, 'SIGKILL');
     unread += inbox.toString('latin1', 0, count);

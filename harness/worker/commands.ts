@@ -6,12 +6,12 @@ import { isAt, isBackTo, takeStock } from './leftovers.ts';
 import { describeLock, loadLock } from './load-lock.ts';
 import type { ArgsOf, CommandName, ResultOf, Terms } from './protocol.ts';
 import { Session } from './session.ts';
-import { holdTap, traceTap } from './taps.ts';
+import { traceTap } from './taps.ts';
+import { TASKS } from './task-table.ts';
 import { setWallClockOffset } from './wall-clock.ts';
 
 type Handlers = { [Name in CommandName]: (args: ArgsOf<Name>) => ResultOf<Name> | Promise<ResultOf<Name>> };
 
-/** The default export of a file in tasks/: a part of an experiment that must run inside the worker. */
 type Task = (session: Session, input: unknown) => unknown;
 
 const GIVE_WAY_MS = 0.5;
@@ -63,6 +63,12 @@ function giveWay(): void {
 }
 
 export const handlers: Handlers = {
+  control({ isForeign }) {
+    const { takeControl }: typeof import('./stepping/control.ts') = require('./stepping/control.js');
+    takeControl(isForeign);
+    return process.pid;
+  },
+
   async load({ module }) {
     const lock = await loadLock(module);
     locks.set(module, lock);
@@ -118,14 +124,12 @@ export const handlers: Handlers = {
   ping: () => true,
   release: () => joined().release(),
   trace: () => void addTap(traceTap(joined())),
-  holdAfter: ({ phase, index }) => void addTap(holdTap(joined(), phase, index)),
+  observeWait: (order) => joined().wait?.observe(order) ?? 'over',
 
   async task({ name, input }) {
     const contender = joined();
     audits = true;
-    // The bundler takes in every file that this can name. It would not see through the compiled form of `import()`.
-    const task: Task = require(`./tasks/${name}.js`).default;
-    return task(contender, input);
+    return (TASKS[name as keyof typeof TASKS]().default as Task)(contender, input);
   },
 
   async leave() {

@@ -1,10 +1,14 @@
 // Text for the history, without the paths and ids that differ from one trial or machine to the next.
+import { constants as fsConstants } from 'node:fs';
 import { constants } from 'node:os';
 import type { Context } from '../../locks/support/contract.ts';
+import { type Op, opOf } from '../calls/call.ts';
 import { codeOf, messageOf, oneLine } from '../support/errors.ts';
 import { hideMachineId } from '../support/machine-id.ts';
 import type { NodeCall, Outcome } from './intercept/steps.ts';
 import { withSlashes } from './paths.ts';
+
+const { O_CREAT, O_TRUNC } = fsConstants;
 
 /** Node has no name for some errnos, ESTALE among them. */
 function nameErrnos(text: string): string {
@@ -41,6 +45,22 @@ export function describePath({ kind, name, path, target, args }: NodeCall, conte
   const shorten = (full: string): string => shortenPath(full, context);
   if (name === 'open' && typeof args[1] === 'string') return `${shorten(path)} (${args[1]})`;
   return target === undefined ? shorten(path) : `${shorten(path)} -> ${shorten(target)}`;
+}
+
+export function opOfCall({ kind, name }: NodeCall): Op {
+  if (kind === 'fs') return opOf(name);
+  if (kind === 'custom') return 'opaque';
+  // Closing a file under /proc asks nothing.
+  return name === 'close' ? 'close' : 'probe';
+}
+
+/** Undefined unless it opens a file. */
+export function openEffects({ kind, name, args }: NodeCall): { creates: boolean; truncates: boolean } | undefined {
+  if (kind !== 'fs' || opOf(name) !== 'open') return undefined;
+  const flags = args[1];
+  if (typeof flags === 'number') return { creates: (flags & O_CREAT) !== 0, truncates: (flags & O_TRUNC) !== 0 };
+  const text = typeof flags === 'string' ? flags : 'r';
+  return { creates: /[wa]/.test(text), truncates: text.includes('w') && !text.includes('x') };
 }
 
 export function describeOutcome(outcome: Outcome): string {

@@ -4,3 +4,8 @@ import { sep } from 'node:path';
 export function withSlashes(text: string, separator: string = sep): string {
   return separator === '/' ? text : text.replaceAll(separator, '/');
 }
+
+/** Beside the trial's folder, which the lock is promised to have to itself. */
+export function resourceFolder(dir: string): string {
+  return `${dir}.resource`;
+}

@@ -1,6 +1,6 @@
 // What the runner and a worker say to each other: JSON, a list of requests or messages a line.
 import type { HostIdentity } from '../../locks/support/contract.ts';
-import type { Phase, WorkerReport } from '../history/events.ts';
+import type { WorkerReport } from '../history/events.ts';
 
 /** The worker reads commands here, without blocking. Standard output is left to the lock. */
 export const COMMAND_FD = 3;
@@ -34,7 +34,23 @@ export interface Terms {
   keepsNoState?: boolean;
 }
 
+export interface WaitOrder {
+  /** How often it must be seen to look at the lock. */
+  looks: number;
+  patienceMs: number;
+  /** Its `context.queued()` is proof enough. */
+  trustsQueued?: boolean;
+}
+
+/**
+ * Of an `acquire()`. `over`: it has returned, or none was under way. `looking`: it keeps looking at the lock.
+ * `asleep`: a long timer may yet end the wait. `idle`: nothing of its own will wake it. `not begun`: it has never looked.
+ */
+export type WaitState = 'over' | 'looking' | 'asleep' | 'idle' | 'not begun';
+
 export interface Commands {
+  /** Takes over clocks, timers and draws for the explorer, before a lock can keep copies of them. Gives its pid. */
+  control(args: { isForeign: boolean }): number;
   load(args: { module: string }): LockInfo;
   /** Holds for every later `join`. */
   configure(args: Terms): void;
@@ -56,9 +72,8 @@ export interface Commands {
   ping(args: object): true;
   /** Records every call in the history. */
   trace(args: object): void;
-  /** Blocks the worker just after the `index`th call of its next `phase`. */
-  holdAfter(args: { phase: Phase; index: number }): void;
-  /** Runs the default export of `tasks/<name>.ts` with the session and `input`. */
+  observeWait(args: WaitOrder): WaitState;
+  /** Runs one of `TASKS` with the session and `input`. */
   task(args: { name: string; input: unknown }): unknown;
   /** Releases, and says whether the worker is fit for another trial. */
   leave(args: object): { clean: boolean };

@@ -6,6 +6,7 @@
 import { lstatSync, mkdirSync, readlinkSync, symlinkSync } from 'node:fs';
 import type { ResourceWrite } from '../history/events.ts';
 import { codeOf } from '../support/errors.ts';
+import { resourceFolder } from './paths.ts';
 
 interface LogRecord {
   value: number;
@@ -30,7 +31,7 @@ export class Resource {
   private known = 0;
 
   constructor(dir: string, id: string) {
-    this.folder = `${dir}/resource`;
+    this.folder = resourceFolder(dir);
     this.id = id;
   }
 

@@ -9,6 +9,7 @@ import { describeError } from './describe.ts';
 import { addTap } from './intercept/steps.ts';
 import { ownTimers } from './leftovers.ts';
 import { checkHold } from './load-lock.ts';
+import type { WaitObserver } from './observe-wait.ts';
 import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
 
@@ -27,7 +28,14 @@ export class Session {
   answersLeave = false;
   /** False leaves every renewal to a task. */
   renewsOnTimer = true;
+  /** The explorer decides when it renews, and sees its waits for itself. */
+  isExplored = false;
+  /** Its reports wait for its next stop at the gate. Only if it is never killed between stops. */
+  reportsAtStops = false;
+  /** While an `acquire()` is under way. */
+  wait: WaitObserver | undefined;
 
+  private readonly terms: Terms;
   /** Made on first use: it is costly, and few locks ask for it. */
   private aborter: AbortController | undefined;
   private acquiring: Promise<void> | undefined;
@@ -42,9 +50,10 @@ export class Session {
 
   constructor(lock: Lock, terms: Terms, dir: string, id: string) {
     this.lock = lock;
+    this.terms = terms;
     this.context = createContext(terms, dir, id, () => (this.aborter ??= new AbortController()).signal, {
       lost: () => this.lose(now()),
-      queued: () => this.report({ type: 'queued' }),
+      queued: () => this.markQueued(),
     });
   }
 
@@ -56,7 +65,7 @@ export class Session {
   report(report: WorkerReport, t: number = now()): void {
     this.lastReading = t;
     // A report that the answer to `leave` will follow at once need not wake the runner by itself.
-    (this.answersLeave && report.type === 'released' ? queue : send)({ ...report, t });
+    (this.reportsAtStops || (this.answersLeave && report.type === 'released') ? queue : send)({ ...report, t });
   }
 
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
@@ -141,9 +150,10 @@ export class Session {
     this.lostEarly = false;
     let since = now();
     try {
-      const hold = checkHold(await (lock.tryAcquire ?? lock.acquire)?.call(lock, context), !lock.tryAcquire);
+      const hold = checkHold(await (lock.tryAcquire ? lock.tryAcquire(context) : this.waitForLock()), !lock.tryAcquire);
       // A lease counts from before the call, so after a long wait in a queue only a renewal shows what is left of it.
-      if (hold?.renew && lock.expires && !lock.tryAcquire && now() - since > context.leaseMs / 2) {
+      const hasWaited = !lock.tryAcquire && !this.isExplored && now() - since > context.leaseMs / 2;
+      if (hold?.renew && lock.expires && hasWaited) {
         since = now();
         if ((await hold.renew()) === false) this.lostEarly = true;
       }
@@ -153,6 +163,24 @@ export class Session {
       if (!this.aborter?.signal.aborted) this.reportError(error, since);
     }
     this.enter('idle');
+  }
+
+  private async waitForLock(): Promise<unknown> {
+    if (!this.isExplored) {
+      const { WaitObserver }: typeof import('./observe-wait.ts') = require('./observe-wait.js');
+      this.wait = new WaitObserver(this.context.watchMs, !this.terms.keepsNoState);
+    }
+    try {
+      return await this.lock.acquire?.(this.context);
+    } finally {
+      this.wait?.stop();
+      this.wait = undefined;
+    }
+  }
+
+  private markQueued(): void {
+    if (this.wait) this.wait.isQueued = true;
+    this.report({ type: 'queued' });
   }
 
   private begin(hold: Hold, since: number): void {

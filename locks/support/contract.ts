@@ -25,7 +25,7 @@ export interface Lock {
 
 export interface Hold {
   release(): void | Promise<void>;
-  /** Called every `renewMs`; false means lost. */
+  /** Called every `renewMs`. True promises a whole new lease, counted from this call; false means lost. */
   renew?(): Promise<boolean>;
   /** A fencing token. */
   token?: number;

@@ -39,7 +39,7 @@ const worstPhase: Experiment = {
     await trial.sleep(1020 - (Date.now() % 1000));
     await trial.lead(leader);
     await trial.watch(watchers, () => 800 / trial.timing.watchMs);
-    await trial.until(() => trial.recorder.events.some(({ type }) => type === 'renewed'), trial.timing.leaseMs);
+    await trial.until(() => trial.events.some(({ type }) => type === 'renewed'), trial.timing.leaseMs);
     await trial.kill(leader);
     await trial.awaitSuccessor(watchers);
   },

@@ -42,10 +42,12 @@ export default {
         if (result.trace) found.push(result.row.verdict);
         printFinding(result, folder);
       },
-      onSearched({ end, detail }, schedules: number, seconds: number): void {
+      onSearched({ end, detail, untried }, schedules: number, seconds: number): void {
         // Beside a finding, the bare word "exhausted" would read as a pass.
         const head = found.length > 0 ? `found ${found.join(' and ')}` : end;
-        console.log(`${head}: ${oneLine(detail)} (${describeEffort(schedules, seconds)})\n`);
+        const lines = [`${head}: ${oneLine(detail, 2000)} (${describeEffort(schedules, seconds)})`];
+        if (untried && !found.includes('multi-leader')) lines.push('Not tried:', ...untried.map((one) => `  ${one}`));
+        console.log(`${lines.join('\n')}\n`);
       },
     });
     if (outcome.manifest.status === 'partial') console.log('PARTIAL: the search was stopped.');

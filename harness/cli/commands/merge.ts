@@ -7,7 +7,7 @@ export default {
   operands: { usage: 'DIR DIR...', min: 2, max: Number.POSITIVE_INFINITY },
   flags: MERGE_FLAGS,
 
-  async run({ flags, operands, signal }: Invocation<typeof MERGE_FLAGS>): Promise<number> {
-    return conclude(await mergeJob(operands, flags, signal), flags.check);
+  async run({ flags, operands, catalogue, signal }: Invocation<typeof MERGE_FLAGS>): Promise<number> {
+    return conclude(await mergeJob(operands, flags, signal), catalogue, flags.check);
   },
 } satisfies Command<typeof MERGE_FLAGS>;

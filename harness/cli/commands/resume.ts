@@ -11,6 +11,6 @@ export default {
   async run({ flags, operands: [dir = ''], catalogue, signal }: Invocation<typeof RESUME_FLAGS>): Promise<number> {
     const progress = new Progress(signal);
     const outcome = await resumeJob(dir, flags, catalogue, progress).finally(() => progress.stop());
-    return conclude(outcome, flags.check ?? outcome.manifest.flags?.check === true);
+    return conclude(outcome, catalogue, flags.check ?? outcome.manifest.flags?.check === true);
   },
 } satisfies Command<typeof RESUME_FLAGS>;

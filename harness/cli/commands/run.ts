@@ -10,6 +10,6 @@ export default {
 
   async run({ flags, catalogue, signal }: Invocation<typeof RUN_FLAGS>): Promise<number> {
     const progress = new Progress(signal);
-    return conclude(await runJob(flags, catalogue, progress).finally(() => progress.stop()), flags.check);
+    return conclude(await runJob(flags, catalogue, progress).finally(() => progress.stop()), catalogue, flags.check);
   },
 } satisfies Command<typeof RUN_FLAGS>;

@@ -1,115 +1,140 @@
-// Holds the worker before each step, until the explorer says that it is its turn.
-import { constants } from 'node:fs';
-import { send, waitAtGate } from '../channel.ts';
-import { describeOutcome, describePath } from '../describe.ts';
+// Holds the worker before each call, until the runner decides what becomes of it.
+import { constants } from 'node:os';
+import { getSystemErrorName } from 'node:util';
+import type { Call } from '../../calls/call.ts';
+import { effectsOf } from '../../calls/effects.ts';
+import { type Decision, RUN, type Stop } from '../../calls/held-contender.ts';
+import { queue, waitAtGate } from '../channel.ts';
+import { describeOutcome, describePath, openEffects, opOfCall } from '../describe.ts';
 import { findOrigin } from '../intercept/origin.ts';
-import { type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
+import { type Injection, type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
 import { withSlashes } from '../paths.ts';
 import type { Session } from '../session.ts';
-import type { Arrival, NextStep, Order } from './protocol.ts';
+import { callCounter } from '../taps.ts';
+import type { Errand, GateNote, Order } from './protocol.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
 import { awaitFileTick, type VirtualClock } from './virtual-clock.ts';
 
-/** A lock that makes this many calls after the end is spinning, and its worker is given up. */
-const MAX_CALLS_AFTER_END = 500;
 const { parse } = JSON;
 
-function openEffects(flags: unknown): { creates: boolean; truncates: boolean } {
-  if (typeof flags === 'number') {
-    return { creates: (flags & constants.O_CREAT) !== 0, truncates: (flags & constants.O_TRUNC) !== 0 };
-  }
-  const text = typeof flags === 'string' ? flags : 'r';
-  return { creates: /[wa]/.test(text), truncates: text.includes('w') && !text.includes('x') };
+export interface GateOptions {
+  /** Calls are described for people too, which is costly. */
+  labels: boolean;
+  clock?: VirtualClock;
+  /** The runner knows what the first stop will be. */
+  isExpected?: boolean;
 }
 
-function describeResult({ kind, name }: NodeCall, outcome: Outcome): string {
+/** As Node would throw it. It has no name for ESTALE, so a lock that compares `code` with that misses it here too. */
+function systemError(name: string, { name: syscall, path }: NodeCall): Error {
+  const errno = -constants.errno[name as keyof typeof constants.errno];
+  const code = getSystemErrorName(errno);
+  return Object.assign(new Error(`${code}: injected failure, ${syscall} '${path}'`), { errno, code, syscall, path });
+}
+
+function describeResult(call: NodeCall, outcome: Outcome): string {
   if (outcome.failed) return describeOutcome(outcome);
   const { value } = outcome;
-  if (kind === 'custom')
-    return /^(true|false|-1|E[A-Z]+)$/.test(typeof value === 'object' ? '' : String(value)) ? String(value) : 'ok';
+  const op = opOfCall(call);
+  if (op === 'opaque')
+    return typeof value !== 'object' && /^(true|false|-1|E[A-Z]+)$/.test(String(value)) ? String(value) : 'ok';
   // With `throwIfNoEntry: false`.
-  if (name.endsWith('stat') && value === undefined) return 'ENOENT';
-  const isEmpty = name === 'read' ? value === 0 : name === 'readdir' && (value as unknown[]).length === 0;
+  if (call.name.endsWith('stat') && value === undefined) return 'ENOENT';
+  const isEmpty = call.name === 'read' ? value === 0 : call.name === 'readdir' && (value as unknown[]).length === 0;
   return isEmpty ? 'empty' : 'ok';
 }
 
+function tell(body: GateNote): void {
+  queue({ type: 'note', body });
+}
+
 export class Gate implements Tap {
-  /** The schedule is over, and nothing is held any more. */
-  ended = false;
-  /** Calls that have begun and not returned. */
-  inFlight = 0;
-  onReturn: (() => void) | undefined;
+  /** Nothing is held any more. */
+  isOpen = false;
 
   private readonly session: Session;
-  private readonly clock: VirtualClock | undefined;
+  private readonly options: GateOptions;
+  private readonly count: ReturnType<typeof callCounter>;
+  private isExpected: boolean;
   private result: string | undefined;
-  private passes = 0;
-  private callsAfterEnd = 0;
+  /** The call after which it is to stop. Until that returns, no other is held. */
+  private last: { call: NodeCall; stop: Stop & { at: 'call' }; failed: boolean } | undefined;
 
-  constructor(session: Session, clock: VirtualClock | undefined) {
+  constructor(session: Session, options: GateOptions) {
     this.session = session;
-    this.clock = clock;
+    this.options = options;
+    this.count = callCounter(session);
+    this.isExpected = options.isExpected === true;
   }
 
-  /** Blocks until told to go on, and says how. */
-  pass(next: NextStep): 'go' | 'skip' | 'end' {
-    if (this.ended) return 'end';
-    const { clock, result } = this;
-    // The explorer knows that the first step is to begin an acquire.
-    if (this.passes++ > 0) {
-      const pid = this.passes === 2 ? process.pid : undefined;
-      send({ type: 'note', body: { result, timed: clock?.wasRead || undefined, pid, next } satisfies Arrival });
-    }
+  /** Blocks until the runner has decided. Undefined once the gate is open. */
+  pass(next: Stop): Decision | undefined {
+    if (this.isOpen) return undefined;
+    const { clock } = this.options;
+    if (!this.isExpected) tell({ result: this.result, timed: clock?.wasRead || undefined, next });
+    this.isExpected = false;
     this.result = undefined;
     for (;;) {
-      const order: Order = parse(waitAtGate());
-      if (order.do === 'end') {
-        this.ended = true;
-        return 'end';
+      const line = waitAtGate();
+      const order: Order = line === '' ? RUN : parse(line);
+      if (order.do === 'resume') {
+        this.isOpen = true;
+        return undefined;
       }
-      if (order.do === 'go' || order.do === 'skip') {
-        if (clock) Object.assign(clock, { wasRead: false, epochs: order.epochs ?? clock.epochs });
-        return order.do;
+      if (order.do === 'run' || order.do === 'fail' || order.do === 'skip') {
+        clock?.beginStep(order.epochs);
+        return order;
       }
-      send({ type: 'note', body: unseen(() => this.runErrand(order)) ?? null });
+      tell({ answer: unseen(() => this.runErrand(order)) ?? null });
     }
   }
 
-  before(call: NodeCall): undefined {
-    this.inFlight++;
-    if (!this.ended) this.pass(this.describe(call));
-    else if (++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
+  before(call: NodeCall): Injection | undefined {
+    if (this.isOpen || this.last) return undefined;
+    const stop = { at: 'call', thread: 0, call: this.describe(call), ...this.count() } as const;
+    const decision = this.pass(stop);
+    if (!decision || decision.do === 'skip') return undefined;
+    if (decision.thenStop) this.last = { call, stop, failed: decision.do === 'fail' };
+    if (decision.do === 'run') return undefined;
+    this.session.injecting = true;
+    return { error: systemError(decision.errno, call), afterEffect: decision.afterEffect };
   }
 
   after(call: NodeCall, outcome: Outcome): void {
-    this.inFlight--;
+    const { clock } = this.options;
     this.result = describeResult(call, outcome);
-    if (call.kind === 'fs' && call.name.endsWith('stat') && !outcome.failed && outcome.value) {
-      this.clock?.translate(outcome.value as Record<string, unknown>);
+    if (clock && !outcome.failed && outcome.value && effectsOf({ op: opOfCall(call) }).tellsTime) {
+      clock.translate(outcome.value as Record<string, unknown>);
     }
-    this.onReturn?.();
+    if (this.last?.call !== call) return;
+    const { stop, failed } = this.last;
+    this.last = undefined;
+    const { phase, index } = stop;
+    if (!failed) this.session.report({ type: 'held', phase, index, name: call.name, path: stop.call.label });
+    this.pass({ at: 'returned' });
   }
 
-  private runErrand(order: Order): unknown {
+  private runErrand(errand: Errand): unknown {
     const { dir, id } = this.session.context;
-    if (order.do === 'restore') return restoreTree(dir, order.entries);
-    return order.do === 'save' ? saveTree(dir, id) : awaitFileTick(`${dir}/../tick-${process.pid}`);
+    if (errand.do === 'restore') return restoreTree(dir, errand.entries);
+    return errand.do === 'save' ? saveTree(dir, id) : awaitFileTick(`${dir}/../tick-${process.pid}`);
   }
 
-  private describe(call: NodeCall): NextStep {
-    const { kind, name, path, target, fd, args } = call;
+  private describe(call: NodeCall): Call {
+    const { kind, name, path, target, fd } = call;
     const { context } = this.session;
-    const named = kind === 'fs' && fd === undefined ? [path, ...(target === undefined ? [] : [target])] : [];
+    const paths: string[] = [];
+    for (const one of kind === 'fs' && fd === undefined ? [path, target] : []) {
+      if (one?.startsWith(context.dir)) paths.push(withSlashes(one.slice(context.dir.length + 1)));
+    }
     return {
-      kind,
+      op: opOfCall(call),
       name,
-      path: describePath(call, context),
-      names: named
-        .filter((one) => one.startsWith(context.dir))
-        .map((one) => withSlashes(one.slice(context.dir.length + 1))),
-      ...(name === 'open' ? openEffects(args[1]) : undefined),
+      label: this.options.labels ? describePath(call, context) : '*',
+      paths,
+      ...openEffects(call),
       pid: kind === 'probe' ? Number(path.split('/')[2]) : undefined,
-      origin: call.origin ?? findOrigin(),
+      source: call.origin ?? findOrigin(),
     };
   }
 }

@@ -1,12 +1,11 @@
 // The lock's own timers, kept back so that firing one is a step like any other. A timer may always be late.
-import { syncBuiltinESMExports } from 'node:module';
 import timers from 'node:timers';
 import timerPromises from 'node:timers/promises';
+import { hook } from './hooks.ts';
 
 type Callback = (...args: unknown[]) => void;
 
 let current: HeldTimers | undefined;
-let hooked = false;
 let lastId = 2 ** 30;
 
 /** Has the methods of Node's own Timeout. */
@@ -81,26 +80,35 @@ function sleep(owner: HeldTimers, [delayMs, value, options]: unknown[]): Promise
   });
 }
 
-/** `standIn` answers undefined to leave the call to the real function. */
-function hook(homes: object[], name: string, standIn: (owner: HeldTimers, args: unknown[]) => unknown): void {
-  const real = (homes[0] as Record<string, Callback>)[name] as Callback;
-  const apply = (target: Callback, self: unknown, args: unknown[]): unknown =>
-    (current && standIn(current, args)) ?? Reflect.apply(target, self, args);
-  for (const home of homes) Object.assign(home, { [name]: new Proxy(real, { apply }) });
+function abortAfter(owner: HeldTimers, [delayMs]: unknown[]): AbortSignal {
+  const controller = new AbortController();
+  const timeOut = (): void =>
+    controller.abort(new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+  new HeldTimer(owner, timeOut, delayMs, false);
+  return controller.signal;
 }
 
-function hookTimers(): void {
+/** `standIn` answers undefined to leave the call to the real function. */
+function hold(homes: object[], name: string, standIn: (owner: HeldTimers, args: unknown[]) => unknown): void {
+  for (const home of homes) hook(home, name, (args, real) => (current && standIn(current, args)) ?? real(...args));
+}
+
+export function hookTimers(): void {
   for (const kind of ['Timeout', 'Interval']) {
-    hook([timers, globalThis], `set${kind}`, (owner, [callback, delayMs, ...args]) => {
+    hold([timers, globalThis], `set${kind}`, (owner, [callback, delayMs, ...args]) => {
       return new HeldTimer(owner, () => (callback as Callback)(...args), delayMs, kind === 'Interval');
     });
-    hook([timers, globalThis], `clear${kind}`, (owner, [timer]) => {
+    hold([timers, globalThis], `clear${kind}`, (owner, [timer]) => {
       return (timer instanceof HeldTimer ? timer : owner.pending.get(timer as number))?.close();
     });
   }
-  hook([timerPromises], 'setTimeout', sleep);
-  syncBuiltinESMExports();
-  hooked = true;
+  hold([timerPromises], 'setTimeout', sleep);
+  hold([timerPromises.scheduler], 'wait', (owner, [delayMs, options]) => sleep(owner, [delayMs, undefined, options]));
+  hold([AbortSignal], 'timeout', abortAfter);
+}
+
+export function areTimersHeld(): boolean {
+  return current !== undefined;
 }
 
 export class HeldTimers {
@@ -109,12 +117,12 @@ export class HeldTimers {
 
   constructor(readClock: () => number) {
     this.readClock = readClock;
-    if (!hooked) hookTimers();
     current = this;
   }
 
-  get earliest(): HeldTimer | undefined {
-    return [...this.pending.values()].sort((a, b) => a.dueMs - b.dueMs)[0];
+  /** The first is due first. */
+  list(): HeldTimer[] {
+    return [...this.pending.values()].sort((a, b) => a.dueMs - b.dueMs);
   }
 
   /** Those still pending never fire. */

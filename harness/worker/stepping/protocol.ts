@@ -1,40 +1,41 @@
-// What the explorer and a worker say to each other while the worker is held at its gate.
+// What the runner and a worker say to each other while the worker is held at its gate.
+import type { Decision, Stop } from '../../calls/held-contender.ts';
+import type { Sighting } from '../../calls/sightings.ts';
 
-export type BeginName = 'acquire' | 'renew' | 'release' | 'timer' | 'check' | 'write' | 'skip';
+export type Draws = 'seeded' | 'lowest' | 'highest';
 
-export interface PlayOptions {
-  /** The virtual clock's first reading. Without it clocks are real, and calls are recorded with their source lines. */
-  virtualStartMs?: number;
-  /** Somebody else's code: it gets one hold elsewhere first, and is watched for ways round node:fs. */
-  foreign: boolean;
+/** The first readings of the virtual clocks. */
+export interface ClockStart {
+  wallMs: number;
+  monotonicMs: number;
 }
 
-/** The step before which a worker is held. */
-export type NextStep =
-  | { kind: 'begin'; name: BeginName; waitMs?: number }
-  | {
-      kind: 'fs' | 'probe' | 'custom';
-      name: string;
-      /** Masked, for people. */
-      path: string;
-      /** The paths that it names, relative to the trial's directory. None for a call on a descriptor. */
-      names: string[];
-      /** For an open. */
-      creates?: boolean;
-      truncates?: boolean;
-      /** For a probe. */
-      pid?: number;
-      origin?: string;
-    };
+export interface LoopOptions {
+  /** Without it clocks are real, and calls are recorded with their paths and source lines. */
+  clockStart?: ClockStart;
+  /** Its place among the contenders, which seeds its draws. */
+  rank: number;
+  draws: Draws;
+  /** Somebody else's code: what it leaves behind in the process is counted. */
+  isForeign: boolean;
+  /** It first gets one hold elsewhere, unless it has had one. */
+  warmsUp: boolean;
+  /** Of calls that are made at once, the last starts first. */
+  reversesCalls: boolean;
+  /** Outside an acquire or release, only the heartbeat of a hold without `renew` fires. Traces without ranks need this. */
+  firesHeartbeatOnly: boolean;
+}
 
 /** A worker's note on reaching its gate: how the last step went, and what comes next. */
 export interface Arrival {
   result?: string;
   /** It read a clock, or a file's times, since the last gate. */
   timed?: boolean;
-  pid?: number;
-  next: NextStep;
+  next: Stop;
 }
+
+/** `answer` is to an errand. */
+export type GateNote = Arrival | { sighting: Sighting } | { answer: unknown };
 
 /** A stretch of virtual time in which the clock stands still. */
 export interface Epoch {
@@ -54,17 +55,12 @@ export interface SavedEntry {
   mtimeMs?: number;
 }
 
-export type Order =
-  /** Takes the step, or with `skip` leaves out the update of the resource. */
-  | { do: 'go' | 'skip'; epochs?: Epoch[] }
-  /** Finishes unheld, releases, and answers the task. */
-  | { do: 'end' }
-  /** These three are answered by a note, and leave the worker where it is. */
-  | { do: 'tick' | 'save' }
-  | { do: 'restore'; entries: SavedEntry[] };
+/** Answered by a note. The worker stays where it is. */
+export type Errand = { do: 'tick' | 'save' } | { do: 'restore'; entries: SavedEntry[] };
 
-export interface Parting {
-  clean: boolean;
-  /** A way round node:fs that the lock was seen to have. */
-  hidden?: 'addon' | 'child' | 'network';
-}
+/** An empty line stands for a plain `run`. */
+export type Order =
+  | (Decision & { epochs?: Epoch[] })
+  /** Opens the gate for good. Under the explorer the contender then releases and leaves. */
+  | { do: 'resume' }
+  | Errand;

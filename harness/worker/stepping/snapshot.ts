@@ -4,12 +4,20 @@ import { basename } from 'node:path';
 import type { SavedEntry } from './protocol.ts';
 import { isStamped } from './virtual-clock.ts';
 
+/** Node's recursive listing would follow symbolic links. A folder comes before what is in it. */
+function listTree(dir: string, prefix = ''): string[] {
+  return fs.readdirSync(`${dir}/${prefix}`).flatMap((name) => {
+    const path = prefix + name;
+    return fs.lstatSync(`${dir}/${path}`).isDirectory() ? [path, ...listTree(dir, `${path}/`)] : [path];
+  });
+}
+
 /** Undefined if a copy would not mean the same: the lock has written down its directory's name or an inode number. */
 export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
   const entries: SavedEntry[] = [];
   const inodes = new Map<bigint, string>();
   let text = '';
-  for (const path of fs.readdirSync(dir, { recursive: true, encoding: 'utf8' }).sort()) {
+  for (const path of listTree(dir)) {
     const full = `${dir}/${path}`;
     const stats = fs.lstatSync(full);
     const common = { path, mode: stats.mode, mtimeMs: isStamped(stats.mtimeMs) ? undefined : stats.mtimeMs };

@@ -1,7 +1,7 @@
 // The clock of a search. It stands still but for pauses, so a schedule repeats however busy the machine is.
 import { closeSync, fstatSync, futimesSync, openSync } from 'node:fs';
 import { replaceDateNow } from '../intercept/date-now.ts';
-import type { Epoch } from './protocol.ts';
+import type { ClockStart, Epoch } from './protocol.ts';
 
 /** Each reading moves the reader's clock on this much, so that a loop that spins on it ends. */
 const READING_MS = 0.01;
@@ -14,20 +14,10 @@ const FILE_TIMES = ['atime', 'mtime', 'ctime', 'birthtime'];
 const realStartMs = Date.now();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 let current: VirtualClock | undefined;
-let hooked = false;
+const { wait } = Atomics;
 
-function hookMonotonicClocks(): void {
-  const shiftMs = (): number => current?.elapsed() ?? 0;
-  const { bigint } = process.hrtime;
-  const realNow = performance.now.bind(performance);
-  const readNs = (): bigint => bigint() + BigInt(Math.round(shiftMs() * 1e6));
-  const hrtime = ([seconds, nanoseconds]: [number, number] = [0, 0]): [number, number] => {
-    const ns = readNs() - BigInt(seconds) * 1_000_000_000n - BigInt(nanoseconds);
-    return [Number(ns / 1_000_000_000n), Number(ns % 1_000_000_000n)];
-  };
-  process.hrtime = Object.assign(hrtime, { bigint: readNs });
-  performance.now = (): number => realNow() + shiftMs();
-  hooked = true;
+export function runningClock(): VirtualClock | undefined {
+  return current;
 }
 
 export function isStamped(fileTimeMs: number): boolean {
@@ -44,7 +34,7 @@ export function awaitFileTick(marker: string): number {
   try {
     const before = stamp();
     // A BigInt stat is rounded down to the millisecond, so the two sides must differ by a whole one.
-    while (Math.floor(stamp()) <= before) Atomics.wait(sleeper, 0, 0, 0.5);
+    while (Math.floor(stamp()) <= before) wait(sleeper, 0, 0, 0.5);
     return before;
   } finally {
     closeSync(fd);
@@ -52,19 +42,32 @@ export function awaitFileTick(marker: string): number {
 }
 
 export class VirtualClock {
-  epochs: Epoch[] = [{ atMs: 0 }];
   /** Set by every reading. */
   wasRead = false;
 
-  private readonly startMs: number;
+  private epochs: Epoch[] = [{ atMs: 0 }];
+  private readonly start: ClockStart;
   /** Runs ahead of the epoch while this process sleeps. */
   private ownMs = 0;
 
-  constructor(startMs: number) {
-    this.startMs = startMs;
-    if (!hooked) hookMonotonicClocks();
+  constructor(start: ClockStart) {
+    this.start = start;
     current = this;
-    replaceDateNow(() => Math.floor(startMs + this.elapsed()));
+    replaceDateNow(() => Math.floor(this.wallMs()));
+  }
+
+  /** `epochs` are given when time has passed since the last step. */
+  beginStep(epochs: Epoch[] = this.epochs): void {
+    this.wasRead = false;
+    this.epochs = epochs;
+  }
+
+  wallMs(): number {
+    return this.start.wallMs + this.elapsed();
+  }
+
+  monotonicMs(): number {
+    return this.start.monotonicMs + this.elapsed();
   }
 
   elapsed(): number {
@@ -84,7 +87,7 @@ export class VirtualClock {
       const realMs = Number(stats[`${field}Ms`]);
       if (!isStamped(realMs)) continue;
       const ms =
-        this.startMs - FRESH_AGE_MS + (this.epochs.find(({ untilMs = realMs }) => realMs <= untilMs)?.atMs ?? 0);
+        this.start.wallMs - FRESH_AGE_MS + (this.epochs.find(({ untilMs = realMs }) => realMs <= untilMs)?.atMs ?? 0);
       const big = typeof stats[`${field}Ms`] === 'bigint';
       stats[`${field}Ms`] = big ? BigInt(ms) : ms;
       if (big) stats[`${field}Ns`] = BigInt(ms) * 1_000_000n;

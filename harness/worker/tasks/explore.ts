@@ -1,34 +1,43 @@
-import { now } from '../../support/clock.ts';
 import { keepOrigins } from '../intercept/origin.ts';
-import { addTap, setScope } from '../intercept/steps.ts';
+import { addTap, setScope, watchOutside } from '../intercept/steps.ts';
 import { isBackTo, takeStock } from '../leftovers.ts';
 import type { Session } from '../session.ts';
-import { findHiddenCalls, warmUp } from '../stepping/foreign.ts';
+import { ContenderLoop } from '../stepping/contender-loop.ts';
+import { seedDraws } from '../stepping/draws.ts';
+import { EventPump } from '../stepping/event-pump.ts';
 import { Gate } from '../stepping/gate.ts';
-import { HeldTimers } from '../stepping/held-timers.ts';
-import { Player } from '../stepping/player.ts';
-import type { Parting, PlayOptions } from '../stepping/protocol.ts';
+import { sightOutside } from '../stepping/outside.ts';
+import type { LoopOptions } from '../stepping/protocol.ts';
+import { beginSightings } from '../stepping/sight.ts';
 import { VirtualClock } from '../stepping/virtual-clock.ts';
+import { warmUp } from '../stepping/warm-up.ts';
 import { traceTap } from '../taps.ts';
 
-/** Plays this contender's part in one schedule, held before every step. */
-export default async function explore(session: Session, { virtualStartMs, foreign }: PlayOptions): Promise<Parting> {
-  if (foreign) await warmUp(session);
-  const stock = foreign ? takeStock() : undefined;
-  const clock = virtualStartMs === undefined ? undefined : new VirtualClock(virtualStartMs);
-  const timers = new HeldTimers(clock ? (): number => clock.elapsed() : now);
-  const gate = new Gate(session, clock);
+/** Plays this contender's part in one schedule, held before every step. Says whether the worker is fit for another. */
+export default async function explore(session: Session, options: LoopOptions): Promise<{ clean: boolean }> {
+  const { clockStart, isForeign } = options;
+  if (options.warmsUp) await warmUp(session);
+  const stock = isForeign ? takeStock() : undefined;
+  const clock = clockStart && new VirtualClock(clockStart);
+  const gate = new Gate(session, { labels: !clock, clock, isExpected: true });
+  const pump = new EventPump(session, gate, clock, options);
+  const endSightings = beginSightings();
+  Object.assign(session, { isExplored: true, renewsOnTimer: false, reportsAtStops: clock !== undefined });
   addTap(gate);
   if (!clock) addTap(traceTap(session));
+  if (isForeign) watchOutside((call) => sightOutside(call, session.context.dir));
+  seedDraws(options.rank, options.draws);
   keepOrigins(!clock);
   try {
-    const rested = await new Player(session, gate, timers, clock).play();
-    const clean = rested && !session.failed && (!stock || (await isBackTo(stock)));
-    return { clean, hidden: foreign ? findHiddenCalls() : undefined };
+    const rested = await new ContenderLoop(session, pump, options.firesHeartbeatOnly).run();
+    setScope(undefined);
+    return { clean: rested && !session.failed && (!stock || (await isBackTo(stock))) };
   } finally {
     setScope(undefined);
     keepOrigins(false);
-    timers.stop();
+    seedDraws();
+    endSightings();
+    pump.stop();
     clock?.stop();
   }
 }

@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { oneLine } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
-import { endStep, type NodeCall, type Outcome } from '../intercept/steps.ts';
+import { beginStep, endStep, type NodeCall, type Outcome } from '../intercept/steps.ts';
 import type { ProgramLock } from '../program/program-lock.ts';
 import type { Session } from '../session.ts';
 
@@ -46,7 +46,7 @@ function follow(log: Readable, dir: string): void {
     else {
       const whole = line.replace(/^<\.\.\. \w+ resumed>/, () => unfinished.get(thread) ?? '');
       const step = parseCall(whole, dir);
-      if (step) endStep(step.call, step.outcome, undefined);
+      if (step) endStep(step.call, step.outcome, beginStep(step.call));
     }
   });
 }

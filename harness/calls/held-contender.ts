@@ -1,0 +1,74 @@
+// A contender that stops before each call. A crash point is some steps and a kill, a failed call is one decision, and a
+// search chooses who steps.
+import type { Phase } from '../history/events.ts';
+import type { Call } from './call.ts';
+
+/** `check` and `write` are the two halves of an update of the protected resource. */
+export type Action = 'acquire' | 'renew' | 'release' | 'check' | 'write';
+
+export type Stop =
+  /** Before the `index`th call of its phase, counted from 1. */
+  | { at: 'call'; thread: number; call: Call; phase: Phase; index: number }
+  | { at: 'begin'; action: Action }
+  /**
+   * It does nothing until a timer fires or, with `watches`, until a file changes. `forMs` is the length of the timer
+   * that is due first, and `longestMs` that of the longest.
+   */
+  | { at: 'sleeping'; phase: Phase; forMs?: number; longestMs?: number; watches?: boolean }
+  /** Just after a call, as a decision asked. */
+  | { at: 'returned' };
+
+export type Decision =
+  | { do: 'run'; thenStop?: boolean }
+  /** With `afterEffect` the call is made, and only its result is replaced. */
+  | { do: 'fail'; errno: string; afterEffect: boolean; thenStop?: boolean }
+  /** Leaves out the update of the resource. */
+  | { do: 'skip' };
+
+/** What a step did to the contender's standing. A `heartbeat` is a renewal that was only seen in its calls. */
+export type Claim = 'acquired' | 'refused' | 'renewed' | 'heartbeat' | 'lost' | 'released' | 'error';
+
+export interface StepResult {
+  /** Of a call: `ok`, `empty` or an errno. */
+  result?: string;
+  /** In the order in which it made them. */
+  claims: Claim[];
+  holds: boolean;
+  /** The resource shows damage. */
+  damaged: boolean;
+  /** It read a clock, or a file's times. */
+  timed: boolean;
+  /** Where the thread stands now. */
+  next: Stop;
+}
+
+export interface HeldContender {
+  /** One for each thread that stands still. */
+  readonly stops: readonly Stop[];
+  /** Resolves once some thread stands still. */
+  stopped(): Promise<void>;
+  /** Resolves when the thread has stopped again. */
+  step(thread: number, decision: Decision): Promise<StepResult>;
+  /** As many steps, for the cost of one round trip. */
+  steps(thread: number, decisions: readonly Decision[]): Promise<StepResult[]>;
+  /** Only under a virtual clock. */
+  advanceClock(ms: number): Promise<void>;
+  /** It is held no more. */
+  resume(): void;
+  /** A real kill -9. Resolves once it is reaped. */
+  kill(label?: string): Promise<void>;
+}
+
+export const RUN: Decision = { do: 'run' };
+
+/** Lets it make every call before the first for which `isWanted` is true. Never resolves if that call is not made. */
+export async function runUpTo(
+  contender: HeldContender,
+  isWanted: (stop: Stop & { at: 'call' }) => boolean,
+): Promise<Stop & { at: 'call' }> {
+  await contender.stopped();
+  for (let stop = contender.stops[0] as Stop; ; ) {
+    if (stop.at === 'call' && isWanted(stop)) return stop;
+    ({ next: stop } = await contender.step(stop.at === 'call' ? stop.thread : 0, RUN));
+  }
+}

@@ -1,0 +1,81 @@
+// What a lock was seen to use besides its steps. Whatever the explorer does not control is named in one of these ways.
+
+/**
+ * `blind`: calls of the lock's are out of sight, so only the plainest schedules say anything.
+ * `unseen`: the search is worth running, but cannot be complete. `assumed`: the verdict says that it rests on this.
+ */
+export type Bearing = 'blind' | 'unseen' | 'assumed';
+
+type Entry = readonly [bearing: Bearing, say: (what: string) => string];
+
+const WRAP = 'wrap each in context.step()';
+
+const KINDS = {
+  thread: ['blind', () => 'the lock starts a worker thread, whose calls cannot be seen'],
+  child: ['blind', () => `the lock starts other programs, whose calls cannot be seen; ${WRAP}`],
+  addon: ['blind', (what) => `the lock loads ${what}, whose calls cannot be seen; ${WRAP}`],
+  socket: ['blind', () => 'the lock uses a socket, and the state and clock at its other end are out of reach'],
+  'no calls': ['blind', () => `the lock made no call that can be seen; ${WRAP}`],
+  'no mark': ['blind', () => 'taking the lock changed nothing in context.dir; keep its files in there'],
+  'writes outside': ['unseen', (what) => `the lock changes ${what}, outside context.dir; keep its files in there`],
+  compound: ['unseen', (what) => `${what} makes several system calls, and was held as one`],
+  clock: ['unseen', (what) => `the lock reads ${what}, which the virtual clock does not cover`],
+  timer: ['unseen', () => 'the lock has a timer that cannot be held: one from before its attempt, or inside Node'],
+  watcher: ['unseen', (what) => `the lock uses ${what}, whose events cannot be held`],
+  signal: ['unseen', (what) => `the lock sends ${what} to another process`],
+  resource: ['unseen', (what) => `the lock uses Node's ${what}, which cannot be held`],
+  draw: ['assumed', (what) => `no random draw from ${what} picks another branch`],
+  identity: ['assumed', () => 'ids and pids matter only by their order, and are not reused'],
+  step: ['assumed', () => 'each context.step() is atomic, and no native call is made outside one'],
+  'reads outside': ['assumed', (what) => `${what}, outside context.dir, does not change`],
+  concurrency: ['assumed', () => 'calls that one process makes at once run in the order made, or in reverse'],
+  'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
+  'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],
+  renewal: ['assumed', () => 'one renewal in each hold stands for all'],
+  'first use': ['assumed', () => 'a process uses the lock for the third time as it did for the second'],
+} as const satisfies Record<string, Entry>;
+
+export type SightingKind = keyof typeof KINDS;
+
+export interface Sighting {
+  kind: SightingKind;
+  what?: string;
+}
+
+export function bearingOf(kind: SightingKind): Bearing {
+  return KINDS[kind][0];
+}
+
+const MAX_NAMED = 3;
+
+/** What one search has met. */
+export class Sightings {
+  private readonly found = new Map<SightingKind, Set<string>>();
+
+  add({ kind, what = '' }: Sighting): void {
+    const named = this.found.get(kind) ?? new Set();
+    if (named.size < MAX_NAMED) this.found.set(kind, named.add(what));
+  }
+
+  has(kind: SightingKind): boolean {
+    // A lock that marks its steps has said where its native calls are.
+    return this.found.has(kind) && !(kind === 'addon' && this.found.has('step'));
+  }
+
+  /** The functions or files through which it was seen. */
+  named(kind: SightingKind): string {
+    return [...(this.found.get(kind) ?? [])].join(' or ');
+  }
+
+  /** In words, the gravest first. */
+  list(...bearings: Bearing[]): string[] {
+    return (Object.keys(KINDS) as SightingKind[])
+      .filter((kind) => this.has(kind) && bearings.includes(bearingOf(kind)))
+      .map((kind) => (KINDS[kind] as Entry)[1](this.named(kind)));
+  }
+
+  get isBlind(): boolean {
+    for (const kind of this.found.keys()) if (bearingOf(kind) === 'blind' && this.has(kind)) return true;
+    return false;
+  }
+}

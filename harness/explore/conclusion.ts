@@ -1,0 +1,121 @@
+// What a search has shown, what it rests on, and what it did not try.
+import type { StepResult } from '../calls/held-contender.ts';
+import type { Sightings } from '../calls/sightings.ts';
+import { formatDuration } from '../support/duration.ts';
+import type { SearchOver } from './driver/executor.ts';
+import type { Findings } from './driver/findings.ts';
+import type { VariationSearch } from './driver/variation-search.ts';
+import { covers, describeBounds } from './model/bounds.ts';
+import type { Surprise } from './model/model.ts';
+import { MAX_PROCS } from './model/state.ts';
+import type { SearchPlan } from './search-plan.ts';
+import { sayStop } from './trace-table.ts';
+import { VARIATIONS, type VariationFacts } from './variations.ts';
+
+export interface SearchEnd {
+  /** `stopped`: it had found both two leaders and a wedge. */
+  end: 'exhausted' | 'budget' | 'stopped' | 'unsupported' | 'error';
+  detail: string;
+  /** No schedule within the bounds has two leaders or damage, whether or not wedges are ruled out too. */
+  keepsExclusion?: boolean;
+  /** The lock works out of sight, so an error may be the explorer's doing. */
+  isBlind?: boolean;
+  /** It reads a clock, and never took over from a dead holder. It may do so after longer pauses than were tried. */
+  mayNeedLongerPause?: boolean;
+  /** Each with the flag that would try it. */
+  untried?: string[];
+}
+
+export interface SearchFacts {
+  plan: SearchPlan;
+  findings: Pick<Findings, 'confirmed' | 'doubts'>;
+  /** The usual one first. */
+  searches: readonly VariationSearch[];
+  sightings: Sightings;
+  expires: boolean;
+  finished: boolean;
+  stop?: SearchOver;
+}
+
+function describeSurprise({ step, known, seen }: Surprise): string {
+  const say = ({ result, claims, next }: StepResult): string =>
+    [result, ...claims, `then ${sayStop(next)}`].filter(Boolean).join(', ');
+  return `the lock does different things in the same schedule: "${sayStop(step)}" gave "${say(known)}" once, and "${say(seen)}" another time`;
+}
+
+function describeCoverage({ plan, searches }: SearchFacts): string {
+  const covered = (searches[0]?.exhausted ?? [])
+    .filter((bounds) => bounds.procs > 1 && searches.every((search) => search.hasCovered(bounds)))
+    .map((bounds) => ({ ...bounds, pauses: Math.min(bounds.pauses, plan.bounds.pauses) }));
+  const widest = covered.filter((one, index) => !covered.some((other, at) => at > index && covers(other, one)));
+  const how = plan.strategy === 'random' ? 'random walks within' : 'the search of';
+  const shown = widest.length > 0 ? `; covered in full: ${widest.map(describeBounds).join('; ')}` : '';
+  return `the budget ended ${how} ${describeBounds(plan.bounds)}${shown}`;
+}
+
+/** Why exclusion is not shown, if it is not. */
+function findGap(facts: SearchFacts): string | undefined {
+  const { findings, searches, sightings, finished } = facts;
+  const [doubt] = [...findings.doubts].filter(([flaw]) => flaw !== 'wedged');
+  if (doubt) return doubt[1];
+  const surprise = searches.flatMap(({ known }) => known?.model.surprises ?? [])[0];
+  const draws = sightings.named('draw');
+  if (surprise) return describeSurprise(surprise) + (draws ? `; it makes random draws with ${draws}` : '');
+  if (searches.some(({ variation }) => variation && (VARIATIONS[variation] as VariationFacts).isSample)) {
+    return `a random draw with ${draws} picks what the lock does, and only the usual, lowest and highest draws were tried`;
+  }
+  if (searches.some(({ cutShort }) => cutShort))
+    return 'the lock retries without end, so some schedules were cut short';
+  return finished ? undefined : describeCoverage(facts);
+}
+
+function findWedgeGap({ findings, searches }: SearchFacts): string | undefined {
+  if (findings.confirmed.has('wedged')) return undefined;
+  const open = 'a contender was still asleep or retrying beside a lock that nobody held; raise --wedge-after';
+  return findings.doubts.get('wedged') ?? (searches.some(({ auditOpen }) => auditOpen) ? open : undefined);
+}
+
+function listUntried({ plan: { bounds, starts, pauseMs } }: SearchFacts, isTimed: boolean): string[] {
+  const { procs, rounds, crashes, pauses } = bounds;
+  return [
+    procs < MAX_PROCS && `${procs + 1} processes (--procs ${procs + 1})`,
+    `${rounds + 1} attempts each (--rounds ${rounds + 1})`,
+    `${crashes === 0 ? 'a crash' : 'another crash'} in the middle of a schedule (--crashes ${crashes + 1})`,
+    !starts.includes('dead-holder') && "a dead holder's lock (--from dead-holder)",
+    !starts.includes('free') && 'a free lock (--from free)',
+    isTimed && `${pauses === 0 ? 'a pause' : 'another pause'} (--pauses ${pauses + 1})`,
+    isTimed && `a threshold above ${formatDuration(pauseMs)} (--pause-for)`,
+    'failing calls, wrong clocks and other surroundings (lockrace run --exp all)',
+  ].filter((one) => one !== false);
+}
+
+function describeStarts({ starts }: SearchPlan): string {
+  const words = { free: 'a free lock', 'dead-holder': 'the lock of a holder that was killed beforehand' };
+  return starts.map((start) => `from ${words[start]}`).join(' and ');
+}
+
+export function conclude(facts: SearchFacts): SearchEnd {
+  const { plan, findings, searches, sightings, stop } = facts;
+  const { confirmed, doubts } = findings;
+  const { isBlind } = sightings;
+  if (stop && !(isBlind && stop.verdict === 'error')) return { end: stop.verdict, detail: stop.message };
+  if (confirmed.has('multi-leader') && confirmed.has('wedged')) {
+    return { end: 'stopped', detail: 'the search stopped at two leaders and a wedge' };
+  }
+  const unseen = sightings.list('blind', 'unseen');
+  if (unseen.length > 0) return { end: 'unsupported', detail: unseen.join('; '), isBlind };
+
+  const readsClock = searches.some(({ known }) => known?.model.timed);
+  const gap = findGap(facts);
+  const common = {
+    keepsExclusion: gap === undefined && !confirmed.has('multi-leader') && !confirmed.has('damaged'),
+    mayNeedLongerPause: readsClock && (confirmed.has('wedged') || doubts.has('wedged')),
+    untried: listUntried(facts, readsClock || facts.expires),
+  };
+  const why = gap ?? findWedgeGap(facts);
+  if (why) return { ...common, end: 'budget', detail: why };
+  const assumed = sightings.list('assumed');
+  const covered = `every schedule of ${describeBounds(plan.bounds)} was covered, ${describeStarts(plan)}`;
+  const detail = assumed.length > 0 ? `${covered}; assumed: ${assumed.join('; ')}` : covered;
+  return { ...common, end: 'exhausted', detail };
+}

@@ -1,0 +1,44 @@
+// What the scheduler needs of the world: a fresh folder, and contenders in it that can be held.
+import type { HeldContender } from '../../calls/held-contender.ts';
+import type { Sightings } from '../../calls/sightings.ts';
+import type { Owner } from '../model/footprint.ts';
+import type { Variation } from '../variations.ts';
+
+/** One run of one schedule. `Copy` is a copy of what is in its folder. */
+export interface Execution<Copy = unknown> {
+  /** Of the contenders that have started. */
+  readonly owners: readonly Owner[];
+  /** Starts `who`, unless it has started. It then stands before its first acquire. */
+  contender(who: number): Promise<HeldContender>;
+  /** As `who` sees it. Undefined if a copy would not mean the same. */
+  save(who: number): Promise<Copy | undefined>;
+  restore(who: number, copy: Copy): Promise<void>;
+}
+
+export interface ExecutionPlan {
+  /** Everyone who may start. */
+  cast: readonly number[];
+  variation?: Variation;
+  /** File times must show when each file was written. */
+  fileTimes: boolean;
+}
+
+export interface Executor {
+  readonly hosts: number;
+  /** What one contender has done may be hidden from another by a cache. */
+  readonly hasCaches: boolean;
+  /** Of all its executions. */
+  readonly sightings: Sightings;
+  /** Runs `script` under a virtual clock. Throws SearchOver if the lock does not let it finish. */
+  execute(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>): Promise<void>;
+}
+
+/** The search cannot go on, and says why. */
+export class SearchOver extends Error {
+  readonly verdict: 'unsupported' | 'error';
+
+  constructor(verdict: 'unsupported' | 'error', message: string) {
+    super(message);
+    this.verdict = verdict;
+  }
+}

@@ -1,0 +1,82 @@
+// From a state that looks like a finding to one that is: shrunk, replayed in real time, and judged.
+import type { History } from '../../history/events.ts';
+import type { Rules } from '../model/rules.ts';
+import type { Teacher } from '../model/search.ts';
+import { shrink } from '../model/shrink.ts';
+import type { Bounds, Flaw, State } from '../model/state.ts';
+import type { Trace } from '../trace.ts';
+import type { Variation } from '../variations.ts';
+import { draftTrace } from './make-trace.ts';
+import { replay } from './replay.ts';
+import type { SearchSite } from './search-site.ts';
+
+/** Of each kind, in each variation. More would only be the same artefact of the virtual clock again. */
+const MAX_CANDIDATES = 4;
+
+export interface Finding {
+  trace: Trace;
+  history: History;
+  /** Those of the search that met it. */
+  bounds: Bounds;
+}
+
+export interface Candidate {
+  flaw: Flaw;
+  state: State;
+  rules: Rules;
+  teacher: Teacher;
+  variation?: Variation;
+}
+
+/** Works beside the search, since a replay mostly waits. */
+export class Findings {
+  readonly confirmed = new Map<Flaw, Finding>();
+  /** Why a candidate of each kind was dropped. A search that dropped one has not shown that there is none. */
+  readonly doubts = new Map<Flaw, string>();
+  failure: { error: unknown } | undefined;
+
+  private readonly site: SearchSite;
+  private readonly onFinding: (finding: Finding) => void;
+  private readonly queues = new Map<Flaw, Promise<void>>();
+  private readonly taken = new Map<string, number>();
+
+  constructor(site: SearchSite, onFinding: (finding: Finding) => void) {
+    this.site = site;
+    this.onFinding = onFinding;
+  }
+
+  /** Whether another candidate of this kind would be looked at. */
+  wants(flaw: Flaw, variation?: Variation): boolean {
+    return !this.confirmed.has(flaw) && (this.taken.get(`${flaw} ${variation}`) ?? 0) < MAX_CANDIDATES;
+  }
+
+  offer(candidate: Candidate): void {
+    const { flaw, variation } = candidate;
+    if (!this.wants(flaw, variation)) return;
+    const key = `${flaw} ${variation}`;
+    this.taken.set(key, (this.taken.get(key) ?? 0) + 1);
+    const next = (this.queues.get(flaw) ?? Promise.resolve()).then(() => this.confirm(candidate));
+    this.queues.set(
+      flaw,
+      next.catch((error: unknown) => void (this.failure ??= { error })),
+    );
+  }
+
+  async settle(): Promise<void> {
+    await Promise.all(this.queues.values());
+  }
+
+  private async confirm({ flaw, state, rules, teacher, variation }: Candidate): Promise<void> {
+    if (this.confirmed.has(flaw) || this.failure) return;
+    const draft = draftTrace(await shrink(state, flaw, rules, teacher), flaw, this.site, variation);
+    const { status, detail, followed, history } = await replay(draft, this.site);
+    if (status !== 'reproduced') {
+      this.doubts.set(flaw, `a schedule that was ${flaw} under the virtual clock was not in real time: ${detail}`);
+      return;
+    }
+    const finding = { trace: { ...draft, detail, steps: followed }, history, bounds: rules.bounds };
+    this.confirmed.set(flaw, finding);
+    this.doubts.delete(flaw);
+    this.onFinding(finding);
+  }
+}

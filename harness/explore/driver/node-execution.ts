@@ -1,0 +1,164 @@
+// One run of a schedule, or one replay, on workers.
+import type { Sighting } from '../../calls/sightings.ts';
+import { NodeContender, type SharedClock } from '../../run/node-contender.ts';
+import type { TrialContext } from '../../run/trial-context.ts';
+import type { Worker } from '../../run/worker.ts';
+import { formatDuration } from '../../support/duration.ts';
+import type { ClockStart, LoopOptions, SavedEntry } from '../../worker/stepping/protocol.ts';
+import type { Owner } from '../model/footprint.ts';
+import { sayStop } from '../trace-table.ts';
+import type { Variation } from '../variations.ts';
+import type { Execution } from './executor.ts';
+
+const WATCH_MS = 250;
+
+/** Somebody who may start. Pids rise with ranks, and so do ids unless the variation says otherwise. */
+export interface Role {
+  who: number;
+  host: number;
+  rank: number;
+}
+
+export interface NodeExecutionOptions {
+  roles: readonly Role[];
+  variation?: Variation;
+  /** Without it clocks are real. */
+  virtual?: { start: ClockStart; fileTimes: boolean };
+  /** Only processes that have been in no trial. */
+  fresh?: boolean;
+  firesHeartbeatOnly?: boolean;
+  onSighting?(sighting: Sighting): void;
+}
+
+interface Member {
+  held: NodeContender;
+  /** Resolves when its loop has ended. */
+  ended: Promise<unknown>;
+  /** The stop at which the watchdog last found it, and how long it has been busy since. */
+  waited?: { at: unknown; ms: number };
+}
+
+function idOf(rank: number, dir: string, variation: Variation | undefined): string {
+  if (variation === 'falling-ids') return `c${99 - rank}-${dir}`;
+  return rank === 0 ? `b0-${dir}` : `c${(rank - 1).toString(36)}-${dir}`;
+}
+
+export class NodeExecution implements Execution<SavedEntry[]> {
+  readonly owners: Owner[] = [];
+
+  private readonly context: TrialContext;
+  private readonly options: NodeExecutionOptions;
+  private readonly clock: SharedClock | undefined;
+  private readonly reserved = new Map<number, Worker>();
+  private readonly members = new Map<number, Member>();
+  private readonly watchdog: NodeJS.Timeout;
+
+  private constructor(context: TrialContext, options: NodeExecutionOptions) {
+    this.context = context;
+    this.options = options;
+    this.clock = options.virtual && { epochs: [{ atMs: 0 }], marksFiles: options.virtual.fileTimes };
+    // One timer for the trial: one for each step would cost as much as the step.
+    this.watchdog = setInterval(() => this.checkPatience(), WATCH_MS).unref();
+    context.cleanUps.push(() => this.finish());
+  }
+
+  static async open(context: TrialContext, options: NodeExecutionOptions): Promise<NodeExecution> {
+    const execution = new NodeExecution(context, options);
+    await execution.reserve();
+    return execution;
+  }
+
+  async contender(who: number): Promise<NodeContender> {
+    return this.members.get(who)?.held ?? this.start(who);
+  }
+
+  async save(who: number): Promise<SavedEntry[] | undefined> {
+    return (await (await this.contender(who)).runErrand<SavedEntry[] | null>({ do: 'save' })) ?? undefined;
+  }
+
+  async restore(who: number, entries: SavedEntry[]): Promise<void> {
+    await (await this.contender(who)).runErrand({ do: 'restore', entries });
+  }
+
+  /** Kills all at once, so that the history ends where the schedule does. */
+  async discardAll(): Promise<void> {
+    await Promise.all([...this.members.values()].map(({ held }) => held.contender.discard()));
+  }
+
+  /** All are taken before any starts, since only then can they be put in the order of their pids. */
+  private async reserve(): Promise<void> {
+    const { setting, resources } = this.context;
+    const { roles, variation } = this.options;
+    const { hosts } = setting.site;
+    const fresh = this.options.fresh || variation === 'first-use';
+    for (const [index, host] of hosts.entries()) {
+      const here = roles.filter((role) => role.host % hosts.length === index).sort((a, b) => a.rank - b.rank);
+      const taking = here.map(() => resources.pool.take({ host, fresh }, setting.lock));
+      const taken = await Promise.allSettled(taking);
+      const workers = taken.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+      for (const [place, worker] of workers.sort((a, b) => Number(a.pid) - Number(b.pid)).entries()) {
+        this.reserved.set((here[place] as Role).who, worker);
+      }
+      for (const result of taken) if (result.status === 'rejected') throw result.reason;
+    }
+  }
+
+  private async start(who: number): Promise<NodeContender> {
+    const { context, options } = this;
+    const { variation, virtual, firesHeartbeatOnly = false } = options;
+    const { rank } = options.roles.find((role) => role.who === who) as Role;
+    const worker = this.reserved.get(who) as Worker;
+    this.reserved.delete(who);
+    const contender = context.contenders.adopt(worker, { id: idOf(rank, context.dir, variation) });
+    contender.reusable = variation !== 'first-use';
+    if (context.setting.lock.info.connects) await context.contenders.connect(contender);
+    const held = new NodeContender(context, contender, { at: 'begin', action: 'acquire' }, this.clock);
+    held.onSighting = options.onSighting;
+    const isForeign = !context.setting.lock.known.staysInSight;
+    const loop: LoopOptions = {
+      clockStart: virtual?.start,
+      rank,
+      draws: variation === 'lowest-draws' ? 'lowest' : variation === 'highest-draws' ? 'highest' : 'seeded',
+      isForeign,
+      warmsUp: isForeign && variation !== 'first-use',
+      reversesCalls: variation === 'reversed-calls',
+      firesHeartbeatOnly,
+    };
+    const ended = contender.tasks
+      .explore(loop)
+      .catch((error: Error) => context.recorder.record({ type: 'failed', message: error.message }))
+      .then(() => held.abandon());
+    this.members.set(who, { held, ended });
+    this.owners.push({ who, id: contender.id, pid: worker.pid });
+    return held;
+  }
+
+  /** Lets everyone finish unheld, to use their workers again. Holders go first, as others may wait for them. */
+  private async finish(): Promise<void> {
+    clearInterval(this.watchdog);
+    for (const worker of this.reserved.values()) this.context.resources.pool.putBack(worker);
+    const living = [...this.members.values()].filter(({ held }) => held.contender.alive);
+    const groups = [true, false].map((holds) => living.filter(({ held }) => held.contender.holds === holds));
+    for (const group of groups.filter(({ length }) => length > 0)) {
+      const endings = new Map(group.map(({ held, ended }) => [held.contender, ended]));
+      for (const { held } of group) held.resume();
+      await this.context.waits.ask([...endings.keys()], 'release', (one) => endings.get(one) as Promise<unknown>);
+    }
+    const unclean = living.filter(({ held }) => !held.contender.worker.clean);
+    await Promise.all(unclean.map(({ held }) => held.contender.discard()));
+  }
+
+  private checkPatience(): void {
+    const { hangMs } = this.context.setting.timing;
+    for (const member of this.members.values()) {
+      const { isBusy, lastStop, contender } = member.held;
+      const waitedMs = isBusy && member.waited?.at === lastStop ? (member.waited?.ms ?? 0) + WATCH_MS : 0;
+      member.waited = { at: lastStop, ms: waitedMs };
+      const sleepMs = (!this.clock && lastStop?.at === 'sleeping' && lastStop.forMs) || 0;
+      if (!lastStop || waitedMs < hangMs + sleepMs) continue;
+      const message = `the lock hung: after "${sayStop(lastStop)}" it did nothing for ${formatDuration(hangMs)}`;
+      this.context.recorder.record({ type: 'hung', who: contender.who, message });
+      void contender.discard();
+    }
+  }
+}

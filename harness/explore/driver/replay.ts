@@ -1,0 +1,69 @@
+// Follows a trace in real time, and hands the history to the judge.
+import type { History } from '../../history/events.ts';
+import { type Judgement, judge, type Verdict } from '../../judge/judge.ts';
+import { runTrial } from '../../run/run-trial.ts';
+import type { Trace, TraceStep } from '../trace.ts';
+import { VARIATIONS } from '../variations.ts';
+import { ReplayAttempt } from './replay-attempt.ts';
+import type { SearchSite } from './search-site.ts';
+
+const MAX_TRIES = 5;
+
+export interface Replay {
+  /** `not-reproduced`: every step went as in the trace, but the judge did not find what the trace says. */
+  status: 'reproduced' | 'diverged' | 'not-reproduced';
+  /** The judge's, on what was run. */
+  verdict: Verdict;
+  detail: string;
+  /** The step at which it diverged, counted from 1. */
+  step?: number;
+  /** The steps that went as in the trace, with today's source lines. */
+  followed: TraceStep[];
+  history: History;
+}
+
+/** The judge numbers contenders, and a trace names them. */
+function explain({ contenders, verdict, variation }: Trace, { findings, leaders, remark }: Judgement): string {
+  const names = leaders.map((who) => contenders[who]?.name).sort();
+  const parts =
+    verdict === 'multi-leader' ? [`${names.join(' and ')} hold the lock at once`, remark] : [findings[verdict]];
+  if (contenders.some(({ role }) => role === 'dead-holder')) {
+    parts.push('it starts from the lock of a holder that was killed, which --crashes does not count');
+  }
+  if (variation) parts.push(`it needs ${VARIATIONS[variation].needs}`);
+  return parts.filter(Boolean).join('; ');
+}
+
+function conclude(trace: Trace, { followed, divergence }: ReplayAttempt, history: History): Replay {
+  const judgement = judge(history);
+  const { verdict, findings } = judgement;
+  const common = { verdict, followed, history };
+  const trouble = findings.error ?? findings.unsupported;
+  if (followed.length < trace.steps.length) {
+    const detail = [divergence, trouble].filter(Boolean).join('; ') || (findings.inconclusive ?? 'the replay stopped');
+    return { ...common, status: 'diverged', step: followed.length + 1, detail };
+  }
+  const isShown = trace.verdict === 'wedged' ? verdict === 'wedged' : findings[trace.verdict] !== undefined;
+  if (isShown) return { ...common, status: 'reproduced', detail: explain(trace, judgement) };
+  const instead = verdict === 'ok' ? 'nothing wrong' : `${verdict}: ${findings[verdict]}`;
+  return {
+    ...common,
+    status: 'not-reproduced',
+    detail: `every step went as in the trace, but the judge finds ${instead}`,
+  };
+}
+
+/** A go that fails is repeated if the machine was so slow that a lease may have run out unasked. */
+export async function replay(trace: Trace, { setting, resources, header, signal }: SearchSite): Promise<Replay> {
+  for (let tries = 1; ; tries++) {
+    const attempt = new ReplayAttempt(trace);
+    const history = await runTrial(setting, resources, header, (context) => attempt.run(context));
+    signal.throwIfAborted();
+    const outcome = conclude(trace, attempt, history);
+    const wasSlow = attempt.lostMs > setting.timing.leaseMs / 4 || outcome.verdict === 'inconclusive';
+    // Slowness cannot be why a newcomer got the lock.
+    const mayRepeat =
+      wasSlow && !(trace.verdict === 'wedged' && outcome.status === 'not-reproduced' && outcome.verdict === 'ok');
+    if (outcome.status === 'reproduced' || tries >= (mayRepeat ? MAX_TRIES : 1)) return outcome;
+  }
+}

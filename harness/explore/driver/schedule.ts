@@ -1,0 +1,107 @@
+// One schedule under way on held contenders.
+import { type Decision, RUN, type StepResult } from '../../calls/held-contender.ts';
+import { type Owner, seesDeathOf } from '../model/footprint.ts';
+import type { Model } from '../model/model.ts';
+import { EMPTY, isTurn, type Move, type State, stepOf, type Turn } from '../model/state.ts';
+import type { Execution } from './executor.ts';
+
+/** What the dead holder left behind. */
+export interface Snapshot {
+  copy: unknown;
+  owner: Owner;
+}
+
+/** Gives the state after a step, or undefined if the step was not as expected. */
+export type StepListener = (state: State, turn: Turn, seen: StepResult, owners: readonly Owner[]) => State | undefined;
+
+const SKIP: Decision = { do: 'skip' };
+
+export class Schedule {
+  state = EMPTY;
+  /** A step was not as expected, and no more are taken. */
+  isOff = false;
+  readonly execution: Execution;
+
+  private readonly model: Model;
+  private readonly onStep: StepListener;
+  /** Dead in the schedule. The signal waits until a step could tell: most never do, and a new worker is costly. */
+  private readonly doomed = new Set<number>();
+  /** How far each contender's clock has been moved. */
+  private readonly clocksMs: number[] = [];
+  private snapshot: Snapshot | undefined;
+  private isRestored = false;
+
+  constructor(model: Model, execution: Execution, onStep: StepListener) {
+    this.model = model;
+    this.execution = execution;
+    this.onStep = onStep;
+  }
+
+  /** `state` is the one just after the dead holder was killed. */
+  startFrom(state: State, snapshot: Snapshot): void {
+    this.state = state;
+    this.snapshot = snapshot;
+  }
+
+  async make(moves: readonly Move[]): Promise<void> {
+    for (let index = 0; index < moves.length && !this.isOff; ) {
+      const move = moves[index] as Move;
+      if (isTurn(move)) {
+        const turn = this.longestTurn(moves, index);
+        await this.takeTurn(move.who, turn);
+        index += turn.length;
+      } else {
+        if (move.type === 'kill') this.doomed.add(move.who);
+        this.state = this.model.advance(this.state, move) as State;
+        index++;
+      }
+    }
+  }
+
+  async kill(victims: readonly number[]): Promise<void> {
+    for (const who of victims) {
+      this.doomed.delete(who);
+      await (await this.execution.contender(who)).kill();
+    }
+  }
+
+  /** Those who must really be dead before `who` takes its next step. */
+  private victimsOf(state: State, who: number): number[] {
+    return [...this.doomed].filter((victim) => seesDeathOf(stepOf(state, who).footprint, victim));
+  }
+
+  /** The moves from `start` that can be ordered at once: one contender's, and all known but perhaps the last. */
+  private longestTurn(moves: readonly Move[], start: number): Turn[] {
+    const turn = [moves[start] as Turn];
+    let state: State | undefined = this.state;
+    for (let last = turn[0] as Turn, next = moves[start + 1]; isTurn(next) && next.who === last.who; ) {
+      state = this.model.advance(state, last);
+      if (!state || this.victimsOf(state, next.who).length > 0) break;
+      last = next;
+      next = moves[start + turn.push(next)];
+    }
+    return turn;
+  }
+
+  private async takeTurn(who: number, turn: readonly Turn[]): Promise<void> {
+    const { execution, snapshot, state } = this;
+    const contender = await execution.contender(who);
+    if (snapshot && !this.isRestored) await execution.restore(who, snapshot.copy);
+    this.isRestored = true;
+    const lateMs = state.timeMs - (this.clocksMs[who] ?? 0);
+    if (lateMs > 0) await contender.advanceClock(lateMs);
+    this.clocksMs[who] = state.timeMs;
+    if (this.doomed.size > 0) await this.kill(this.victimsOf(state, who));
+    const results = await contender.steps(
+      0,
+      turn.map(({ type }) => (type === 'skip' ? SKIP : RUN)),
+    );
+    const owners = snapshot ? [snapshot.owner, ...execution.owners] : execution.owners;
+    for (const [index, seen] of results.entries()) {
+      const after = this.onStep(this.state, turn[index] as Turn, seen, owners);
+      this.isOff = after === undefined;
+      if (!after) return;
+      this.state = after;
+    }
+  }
+}

@@ -1,0 +1,150 @@
+// Runs schedules on held contenders, to teach a model the steps that it does not know, or to check those that it does.
+import { effectsOf } from '../../calls/effects.ts';
+import type { StepResult } from '../../calls/held-contender.ts';
+import { agrees, type Model, type Traits } from '../model/model.ts';
+import type { Guide, Teacher } from '../model/search.ts';
+import { DEAD_HOLDER, isTurn, type Move, NEWCOMER, type State, stepOf, trailOf } from '../model/state.ts';
+import type { Variation } from '../variations.ts';
+import type { Executor } from './executor.ts';
+import { Schedule, type Snapshot, type StepListener } from './schedule.ts';
+
+const MAX_FAMILIAR_NAMES = 10_000;
+
+function movesOf(trail: readonly State[]): Move[] {
+  return trail.map(({ move }) => move as Move);
+}
+
+export class Scheduler implements Teacher {
+  /** As seen so far. When they change, the model must be made anew. */
+  readonly traits: Traits;
+  /** How many contenders a schedule may have, besides the dead holder and the newcomers. */
+  procs = 1;
+  schedules = 0;
+
+  private readonly executor: Executor;
+  private readonly variation: Variation | undefined;
+  /** Null where the dead holder must really be run, and killed, in every schedule. */
+  private readonly snapshots = new WeakMap<Model, Snapshot | null>();
+  private readonly samples = new WeakMap<Model, State[]>();
+  private readonly familiar = new Set<string>();
+
+  constructor(executor: Executor, variation?: Variation) {
+    this.executor = executor;
+    this.variation = variation;
+    this.traits = { coarse: executor.hasCaches, fileTimes: false };
+  }
+
+  fits({ traits }: Model): boolean {
+    return traits.coarse === this.traits.coarse && traits.fileTimes === this.traits.fileTimes;
+  }
+
+  /** The ends of schedules that, between them, pass through every past that a contender has had. */
+  samplesOf(model: Model): State[] {
+    if (!this.samples.has(model)) this.samples.set(model, []);
+    return this.samples.get(model) as State[];
+  }
+
+  run(model: Model, state: State, first: Move, guide: Guide = () => []): Promise<State> {
+    return this.teach(model, state, first, async (schedule, moves) => {
+      await schedule.make([...moves, first]);
+      if (schedule.isOff) return;
+      // The dead holder's kill and pause are not counted, which only `state` knows.
+      schedule.state = { ...schedule.state, crashes: state.crashes, pauses: state.pauses };
+      for (let more = guide(schedule.state); more.length > 0 && !schedule.isOff; more = guide(schedule.state)) {
+        await schedule.make(more);
+      }
+    });
+  }
+
+  /** Call while no schedule runs, with the state after the dead holder's death. */
+  async prepareStart(model: Model, state: State): Promise<void> {
+    if (!this.snapshots.has(model)) await this.teach(model, state, undefined, async () => {});
+  }
+
+  /** Whether every step on the way to `state` goes here as it does in `model`, which another scheduler has taught. */
+  async repeats(model: Model, state: State): Promise<boolean> {
+    const verify: StepListener = (before, turn, seen) => {
+      const after = model.advance(before, turn);
+      return after && agrees(stepOf(after, turn.who), seen) ? after : undefined;
+    };
+    return !(await this.play(model, state, verify, (schedule, moves) => schedule.make(moves))).isOff;
+  }
+
+  private async teach(
+    model: Model,
+    state: State,
+    first: Move | undefined,
+    script: (schedule: Schedule, moves: Move[]) => Promise<void>,
+  ): Promise<State> {
+    const names: string[] = [];
+    const isFamiliar = (name: string): boolean => this.familiar.has(name) || names.push(name) < 0;
+    let hasNewLife = false;
+    const learn: StepListener = (before, turn, seen, owners) => {
+      const { lifeCount, surprises } = model;
+      const { length } = surprises;
+      this.notice(seen);
+      const after = model.learn(before, turn, seen, { owners, isFamiliar });
+      hasNewLife ||= model.lifeCount > lifeCount;
+      return surprises.length > length ? undefined : after;
+    };
+    const schedule = await this.play(model, state, learn, script, first);
+    if (this.familiar.size < MAX_FAMILIAR_NAMES) for (const name of names) this.familiar.add(name);
+    if (hasNewLife) this.samplesOf(model).push(schedule.state);
+    return schedule.state;
+  }
+
+  private notice({ next, claims }: StepResult): void {
+    const { sightings } = this.executor;
+    if (claims.includes('renewed') || claims.includes('heartbeat')) sightings.add({ kind: 'renewal' });
+    if (next.at !== 'call') return;
+    const { aliases = false, tellsTime = false, reveals } = effectsOf(next.call);
+    this.traits.coarse ||= aliases;
+    this.traits.fileTimes ||= tellsTime;
+    if (next.call.op === 'opaque') sightings.add({ kind: 'step' });
+    if (next.call.op === 'mkdtemp') sightings.add({ kind: 'draw', what: 'mkdtemp' });
+    if (reveals || next.call.op === 'probe') sightings.add({ kind: 'identity' });
+  }
+
+  /** `script` is given the moves that are still to be made to reach `state`. */
+  private async play(
+    model: Model,
+    state: State,
+    onStep: StepListener,
+    script: (schedule: Schedule, moves: Move[]) => Promise<void>,
+    first?: Move,
+  ): Promise<Schedule> {
+    const trail = trailOf(state);
+    const death = trail.findIndex(({ move }) => move.type === 'kill' && move.who === DEAD_HOLDER) + 1;
+    const snapshot = death > 0 ? this.snapshots.get(model) : undefined;
+    const opening = trail[0]?.move ?? first;
+    const cast = [
+      ...(!snapshot && isTurn(opening) && opening.who === DEAD_HOLDER ? [DEAD_HOLDER] : []),
+      ...Array.from({ length: this.procs }, (_, who) => who),
+      ...Array.from({ length: this.executor.hosts }, (_, host) => NEWCOMER + host),
+    ];
+    let schedule!: Schedule;
+    const plan = { cast, variation: this.variation, fileTimes: model.traits.fileTimes };
+    await this.executor.execute(plan, async (execution) => {
+      schedule = new Schedule(model, execution, onStep);
+      if (snapshot) schedule.startFrom(trail[death - 1] as State, snapshot);
+      else if (death > 0) await this.killHolder(model, schedule, movesOf(trail.slice(0, death)));
+      await script(schedule, movesOf(trail.slice(death)));
+    });
+    this.schedules++;
+    return schedule;
+  }
+
+  /** The first time, what it leaves is copied, so that it need not be run again. */
+  private async killHolder(model: Model, schedule: Schedule, moves: readonly Move[]): Promise<void> {
+    await schedule.make(moves);
+    if (schedule.isOff || this.snapshots.has(model)) return;
+    const { execution } = schedule;
+    const copy = await execution.save(DEAD_HOLDER);
+    await schedule.kill([DEAD_HOLDER]);
+    const owner = execution.owners.find(({ who }) => who === DEAD_HOLDER);
+    // What it did out of sight is not in the folder, and cannot be copied.
+    const { sightings } = this.executor;
+    const isWhole = !sightings.has('step') && !sightings.has('writes outside');
+    this.snapshots.set(model, copy !== undefined && owner && isWhole ? { copy, owner } : null);
+  }
+}

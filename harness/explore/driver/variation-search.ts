@@ -1,0 +1,139 @@
+// The search of one lock under one variation: its model, and what has been covered with it.
+import { isCutShort } from '../model/audit.ts';
+import { covers } from '../model/bounds.ts';
+import { Model } from '../model/model.ts';
+import { Rules, type SearchTerms } from '../model/rules.ts';
+import { type Search, searchAll, searchAtRandom } from '../model/search.ts';
+import { type Bounds, DEAD_HOLDER, EMPTY, type Flaw, type State, stepOf, trailOf } from '../model/state.ts';
+import type { Variation } from '../variations.ts';
+import { type Executor, SearchOver } from './executor.ts';
+import type { Candidate } from './findings.ts';
+import { Scheduler } from './scheduler.ts';
+
+/** A rung is begun again when the lock contradicts itself, but not for ever. */
+const MAX_RESTARTS = 8;
+const MAX_FREE_REFUSALS = 8;
+
+export const STARTS = ['free', 'dead-holder'] as const;
+export type Start = (typeof STARTS)[number];
+
+/** What the searches of one lock have in common. */
+export interface SearchEnvironment {
+  executor: Executor;
+  terms: Omit<SearchTerms, 'freeRefusals'>;
+  starts: readonly Start[];
+  plain: boolean;
+  /** Readies workers, and says how many schedules may run at once. */
+  prepare(procs: number): Promise<number>;
+  isOver(): boolean;
+  wants(flaw: Flaw, variation?: Variation): boolean;
+  offer(candidate: Candidate): void;
+}
+
+interface Known {
+  model: Model;
+  terms: SearchTerms;
+  /** A holder died a pause ago. Undefined if it threw on its way to the lock. */
+  stale?: State;
+}
+
+export class VariationSearch {
+  readonly variation: Variation | undefined;
+  readonly scheduler: Scheduler;
+  readonly exhausted: Bounds[] = [];
+  states = 0;
+  cutShort = false;
+  auditOpen = false;
+  /** There were more states than can be kept. */
+  overflowed = false;
+  known: Known | undefined;
+
+  private readonly environment: SearchEnvironment;
+  private restarts = 0;
+
+  constructor(environment: SearchEnvironment, variation?: Variation) {
+    this.environment = environment;
+    this.variation = variation;
+    this.scheduler = new Scheduler(environment.executor, variation);
+  }
+
+  /** Only random walks are left to it. */
+  get isLost(): boolean {
+    return this.overflowed || this.restarts > MAX_RESTARTS;
+  }
+
+  hasCovered(bounds: Bounds): boolean {
+    return this.exhausted.some((done) => covers(done, bounds));
+  }
+
+  /** Tries once to cover `bounds`. `isOver` may end that sooner. */
+  async searchRung(bounds: Bounds, isOver: () => boolean): Promise<void> {
+    const search = { ...(await this.prepare(bounds)), isOver };
+    const { rules } = search;
+    const { model, pausesMatter } = rules;
+    const surprises = model.surprises.length;
+    // The first finding is the one reported, and one from the free lock is shorter.
+    if (bounds.procs === 1 && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
+    const coverage = await searchAll(search);
+    this.states += coverage.states;
+    this.cutShort ||= coverage.cutShort;
+    this.auditOpen ||= coverage.auditOpen;
+    // A model that was made for other traits is wrong, and says nothing of the lock.
+    if (!this.scheduler.fits(model)) return;
+    if (model.surprises.length > surprises) this.restarts++;
+    else if (rules.pausesMatter === pausesMatter) {
+      // A lock that never read a clock would have done the same after any pause.
+      if (coverage.complete)
+        this.exhausted.push(pausesMatter ? bounds : { ...bounds, pauses: Number.POSITIVE_INFINITY });
+      else this.overflowed ||= !isOver();
+    }
+  }
+
+  async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {
+    while (!isOver()) this.states += await searchAtRandom({ ...(await this.prepare(bounds)), isOver }, random);
+  }
+
+  async prepare(bounds: Bounds): Promise<Search> {
+    const { environment, scheduler, variation } = this;
+    const { sightings } = environment.executor;
+    const lanes = await environment.prepare(bounds.procs);
+    scheduler.procs = Math.max(scheduler.procs, bounds.procs);
+    while (!this.known || !scheduler.fits(this.known.model)) this.known = await this.takeFreeLock();
+    const { model, terms, stale } = this.known;
+    // A death that is out of sight could outlast its schedule, and a wedge then be blamed on another.
+    const fromStale = stale && !sightings.isBlind && environment.starts.includes('dead-holder');
+    if (fromStale) await scheduler.prepareStart(model, stale);
+    return {
+      rules: new Rules(terms, bounds, model),
+      teacher: scheduler,
+      starts: [...(environment.starts.includes('free') || !fromStale ? [EMPTY] : []), ...(fromStale ? [stale] : [])],
+      lanes,
+      isOver: environment.isOver,
+      wantsWedges: () => environment.wants('wedged', variation) && !sightings.isBlind,
+      onCandidate: (flaw, state, rules) =>
+        scheduler.fits(rules.model) && environment.offer({ flaw, state, rules, teacher: scheduler, variation }),
+    };
+  }
+
+  /** Has one process take the lock on its own. Killed there, it is the dead holder. */
+  private async takeFreeLock(): Promise<Known> {
+    const { executor, terms, plain } = this.environment;
+    const model = new Model(this.scheduler.traits, terms, plain);
+    const step = { type: 'step', who: DEAD_HOLDER } as const;
+    const held = await this.scheduler.run(model, EMPTY, step, (state) => {
+      const last = stepOf(state, DEAD_HOLDER);
+      const goesOn = !last.holds && last.outcome !== 'error' && last.refusals < MAX_FREE_REFUSALS && !isCutShort(last);
+      return goesOn ? [step] : [];
+    });
+    const { holds, outcome, refusals } = stepOf(held, DEAD_HOLDER);
+    if (outcome === 'error') return { model, terms: { ...terms, freeRefusals: 0 } };
+    if (!holds) throw new SearchOver('error', 'a process on its own could not get the free lock');
+    const madeCalls = trailOf(held).some((state) => stepOf(state, DEAD_HOLDER).calls > 0);
+    if (held.effects.length === 0 && !executor.sightings.isBlind) {
+      executor.sightings.add({ kind: madeCalls || executor.sightings.has('writes outside') ? 'no mark' : 'no calls' });
+    }
+    const dead = model.advance(held, { type: 'kill', who: DEAD_HOLDER }) as State;
+    const stale = model.advance(dead, { type: 'pause', ms: terms.pauseMs }) as State;
+    return { model, terms: { ...terms, freeRefusals: refusals }, stale: { ...stale, crashes: 0, pauses: 0 } };
+  }
+}

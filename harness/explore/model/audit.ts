@@ -1,0 +1,75 @@
+// Whether the lock can still be had, once nobody holds it or is in the middle of anything.
+import {
+  type Audit,
+  DEAD_HOLDER,
+  isBefore,
+  isWaiting,
+  type Move,
+  NEWCOMER,
+  type State,
+  type Step,
+  stepOf,
+} from './state.ts';
+
+/** A subject tries at once, after each part of the wait, and once more: recovery may take several steps. */
+const WAIT_PARTS = 3;
+const TRIES = WAIT_PARTS + 2;
+/** Beyond these, one acquire, renew or release is taken to be going round for ever. */
+const MAX_CALLS = 100;
+const MAX_SLEEPS = 8;
+
+export function hostOf(who: number, hosts: number): number {
+  if (who >= NEWCOMER) return who - NEWCOMER;
+  return who === DEAD_HOLDER ? 0 : who % hosts;
+}
+
+/** It was stopped by a limit of ours rather than by a bound of the user's. */
+export function isCutShort({ calls, sleeps, outcome }: Step): boolean {
+  return calls >= MAX_CALLS || (sleeps >= MAX_SLEEPS && outcome !== 'refused');
+}
+
+/**
+ * Those who are waiting for the lock, or else a newcomer on each victim's host, since a lock may leave recovery to that
+ * host. Undefined while anybody is in the middle of something.
+ */
+export function beginAudit({ contenders }: State, hosts: number): Move | undefined {
+  const waiters: number[] = [];
+  const victims = new Set<number>();
+  for (const [who, one] of contenders.entries()) {
+    if (one?.dead) victims.add(hostOf(who, hosts));
+    else if (one && isWaiting(one.step)) waiters.push(who);
+    else if (one && !isBefore(one.step, 'acquire')) return undefined;
+  }
+  const unattended = [...victims].filter((host) => !waiters.some((who) => hostOf(who, hosts) === host));
+  const subjects = [...waiters, ...unattended.map((host) => NEWCOMER + host)];
+  return { type: 'audit', subjects: subjects.length > 0 ? subjects : [NEWCOMER] };
+}
+
+function triesOf(state: State, { subjects, refusals }: Audit): number[] {
+  return subjects.map((who, index) => stepOf(state, who).refusals - (refusals[index] as number));
+}
+
+/** Undefined when the audit is over. */
+export function nextInAudit(state: State, audit: Audit, wedgeAfterMs: number): Move | undefined {
+  const tries = triesOf(state, audit);
+  const fewest = Math.min(...tries);
+  const isOver = audit.subjects.some((who) => stepOf(state, who).holds || isCutShort(stepOf(state, who)));
+  if (isOver || fewest >= TRIES) return undefined;
+  const ms = Math.ceil(wedgeAfterMs / WAIT_PARTS);
+  if (state.timeMs - audit.sinceMs < Math.min(fewest, WAIT_PARTS) * ms) return { type: 'pause', ms };
+  return { type: 'step', who: audit.subjects[tries.indexOf(fewest)] as number };
+}
+
+/**
+ * Undefined unless all have had all their tries in vain. `asleep`: one that was waiting has a timer too long to have
+ * fired, and is no proof of a wedge.
+ */
+export function concludeAudit(state: State, audit: Audit, wedgeAfterMs: number): 'wedged' | 'asleep' | undefined {
+  if (triesOf(state, audit).some((tries) => tries < TRIES)) return undefined;
+  const sleepsLong = (who: number): boolean => {
+    const { next } = stepOf(state, who);
+    const { forMs = 0, longestMs = 0 } = next.at === 'sleeping' ? next : {};
+    return who < NEWCOMER && longestMs > Math.max(forMs, wedgeAfterMs / WAIT_PARTS);
+  };
+  return audit.subjects.some(sleepsLong) ? 'asleep' : 'wedged';
+}

@@ -1,0 +1,118 @@
+// Which earlier steps can change how a step turns out. Two orders that agree on this are equivalent.
+// Every rule errs towards "it can": that costs schedules, while the other error would hide a bug.
+import { effectsOf } from '../../calls/effects.ts';
+import type { Stop } from '../../calls/held-contender.ts';
+
+/** Within a name: a part that varies from run to run. Followed by a number if it is one contender's own. */
+const VARIES = '\0';
+/** A name that may be any other. */
+const ANY = '\x01';
+
+export interface Footprint {
+  /** The paths that it names, as lists of components. */
+  names: string[][];
+  /** Changes what is at `names`, if it succeeds. */
+  renames?: boolean;
+  /** Depends on contents or attributes. Which file a descriptor reaches is not tracked, so all files count as one. */
+  readsData?: boolean;
+  writesData?: boolean;
+  /** Depends on link counts. */
+  readsLinks?: boolean;
+  writesLinks?: boolean;
+  /** Reads and changes the protected resource, which lies outside the lock's folder. */
+  updates?: boolean;
+  /** Depends on who is alive. */
+  probes?: boolean;
+  /** The one contender that it asks about, if that is known. */
+  probed?: number;
+  /** Depends on everything. */
+  readsAll?: boolean;
+  /** Changes anything, whatever its result. */
+  writesAll?: boolean;
+}
+
+/** A contender, by the words that mark a name as its own. */
+export interface Owner {
+  who: number;
+  id: string;
+  pid?: number;
+}
+
+/** What is needed to tell which paths are the same in every run. */
+export interface Naming {
+  owners: readonly Owner[];
+  /** Whether an earlier run has used this name too. One that none has may be random. */
+  isFamiliar(name: string): boolean;
+}
+
+/** The same in every run, though pids, ids and nonces are not. Equal names always get results that may be equal. */
+function generalise(component: string, { owners, isFamiliar }: Naming): string {
+  // By default macOS and Windows take names that differ in case for one.
+  if (!/\d/.test(component)) return isFamiliar(component) ? component.toLowerCase() : ANY;
+  const named = owners.find(({ id }) => component.includes(id));
+  if (named) return VARIES + named.who;
+  const words = component.split(/[^a-zA-Z0-9]+/);
+  const owner = words.flatMap((word) => owners.filter(({ pid }) => String(pid) === word))[0];
+  // Small pids, as in a virtual machine or a container, could be any other number.
+  return owner && Number(owner.pid) > 999 ? VARIES + owner.who : VARIES;
+}
+
+/** `coarse`: names may have aliases, or closing a file may unlock or flush it, so no call is taken to be independent. */
+export function footprintOf(stop: Stop, naming: Naming, coarse: boolean): Footprint {
+  if (stop.at === 'begin' && (stop.action === 'check' || stop.action === 'write')) return { names: [], updates: true };
+  // What a watcher hears depends on all that has changed since it began to watch.
+  if (stop.at !== 'call') return { names: [], readsAll: stop.at === 'sleeping' && stop.watches };
+  const { op, paths, pid } = stop.call;
+  if (op === 'probe') {
+    // On several hosts one pid can be several processes.
+    const probed = coarse ? undefined : naming.owners.find((owner) => pid !== undefined && owner.pid === pid)?.who;
+    return { names: [], probes: true, probed };
+  }
+  const { reads, changes, anything, unlocks } = effectsOf(stop.call);
+  return {
+    names: paths.map((path) => path.split('/').flatMap((part) => (part ? [generalise(part, naming)] : []))),
+    renames: changes?.includes('names'),
+    readsData: reads?.includes('data'),
+    writesData: changes?.includes('data'),
+    readsLinks: reads?.includes('links'),
+    writesLinks: changes?.includes('links'),
+    readsAll: coarse || anything || op === 'watch',
+    writesAll: anything || (coarse && unlocks),
+  };
+}
+
+export function hadEffect(footprint: Footprint, result: string | undefined): boolean {
+  const succeeded = result === undefined || result === 'ok';
+  return Boolean(
+    footprint.writesAll || footprint.updates || (succeeded && (footprint.renames || footprint.writesData)),
+  );
+}
+
+/** Whether no other process can tell when it happens. */
+export function isPrivate({ names, readsData, updates, probes, readsAll }: Footprint): boolean {
+  return names.length === 0 && !readsData && !updates && !probes && !readsAll;
+}
+
+export function seesDeathOf({ probes, probed, readsAll }: Footprint, who: number): boolean {
+  return Boolean(readsAll || (probes && (probed ?? who) === who));
+}
+
+function mayBeEqual(a: string, b: string): boolean {
+  if (a === ANY || b === ANY) return true;
+  return a === b || (a === VARIES && b.startsWith(VARIES)) || (b === VARIES && a.startsWith(VARIES));
+}
+
+/** One path is the other, or lies inside it. */
+function overlap(a: readonly string[], b: readonly string[]): boolean {
+  return a.every((component, depth) => depth >= b.length || mayBeEqual(component, b[depth] as string));
+}
+
+/** Whether a step can be affected by an earlier one that had an effect. */
+export function sees(step: Footprint, earlier: Footprint): boolean {
+  if (step.updates || earlier.updates) return step.updates === earlier.updates;
+  if (step.readsAll) return true;
+  if (step.probes || isPrivate(step)) return false;
+  if (earlier.writesAll || (step.readsData && earlier.writesData) || (step.readsLinks && earlier.writesLinks))
+    return true;
+  return step.names.some((name) => earlier.names.some((other) => overlap(name, other)));
+}

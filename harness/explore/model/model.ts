@@ -1,0 +1,171 @@
+// What the real processes have been seen to do. A step depends only on its process's own past, on the earlier effects
+// that it can see, and perhaps on the time. So it is run once for each such set of causes, and then known.
+import type { StepResult, Stop } from '../../calls/held-contender.ts';
+import { entitle, type LeaseTerms } from '../../judge/entitlement.ts';
+import { footprintOf, hadEffect, type Naming, sees, seesDeathOf } from './footprint.ts';
+import {
+  type ContenderState,
+  isBefore,
+  type Move,
+  outcomeOf,
+  type State,
+  type Step,
+  stepOf,
+  type Turn,
+} from './state.ts';
+
+/** What a lock has been seen to use. A model holds only while they stay as they were. */
+export interface Traits {
+  /** See `footprintOf`. */
+  coarse: boolean;
+  /** It reads file times, so when a file was written matters. */
+  fileTimes: boolean;
+}
+
+/** A step that went otherwise than before, though all that it could depend on was the same. */
+export interface Surprise {
+  step: Stop;
+  known: StepResult;
+  seen: StepResult;
+}
+
+function nameOf(stop: Stop): string {
+  if (stop.at === 'call') return stop.call.name;
+  return stop.at === 'begin' ? stop.action : stop.at;
+}
+
+/** All that the search makes of a step's result. */
+function signatureOf({ result, claims, holds, next }: StepResult): string {
+  return `${result} ${claims} ${holds} ${nameOf(next)}`;
+}
+
+export function agrees(known: StepResult, seen: StepResult): boolean {
+  return signatureOf(known) === signatureOf(seen);
+}
+
+export class Model {
+  readonly traits: Traits;
+  /** No two schedules are taken to be equivalent. */
+  readonly plain: boolean;
+  /** A step has read a clock. Until then, pauses can change nothing but who is entitled. */
+  timed = false;
+  readonly surprises: Surprise[] = [];
+
+  private readonly terms: LeaseTerms;
+  private readonly steps = new Map<string, Step>();
+  private readonly lives = new Map<string, number>();
+  private lastId = 0;
+
+  constructor(traits: Traits, terms: LeaseTerms, plain: boolean) {
+    this.traits = { ...traits };
+    this.terms = terms;
+    this.plain = plain;
+  }
+
+  /** How many different pasts its processes have had. */
+  get lifeCount(): number {
+    return this.lives.size;
+  }
+
+  /** Names a step by its causes, but for the time. */
+  causesOf(state: State, { type, who }: Turn): string {
+    if (this.plain) return `${state.serial} ${type} ${who}`;
+    const { id, footprint } = stepOf(state, who);
+    const seen: number[] = [];
+    for (const earlier of state.effects) if (earlier.effect && sees(footprint, earlier.effect)) seen.push(earlier.id);
+    const dead = state.contenders.map((one, other) => (one?.dead && seesDeathOf(footprint, other) ? other : ''));
+    return `${type === 'skip' ? '~' : ''}${id || `w${who}`} ${seen.sort((a, b) => a - b)} ${dead.join('')}`;
+  }
+
+  /** Undefined if a real process must be asked. */
+  advance(state: State, move: Move): State | undefined {
+    if (move.type === 'pause') {
+      const pauses = state.pauses + Number(!state.audit);
+      return { ...this.after(state, move, 'p'), timeMs: state.timeMs + move.ms, pauses };
+    }
+    if (move.type === 'kill') {
+      const contenders = state.contenders.with(move.who, { step: stepOf(state, move.who), dead: true });
+      return { ...this.after(state, move, `k${move.who}`), contenders, crashes: state.crashes + 1 };
+    }
+    if (move.type === 'audit') {
+      const { subjects } = move;
+      const refusals = subjects.map((who) => stepOf(state, who).refusals);
+      return { ...this.after(state, move, 'a'), audit: { sinceMs: state.timeMs, subjects, refusals } };
+    }
+    const step = this.find(this.causesOf(state, move), state);
+    return step && this.take(state, move, step);
+  }
+
+  /** Records what a real process did, and returns the state after it. */
+  learn(state: State, move: Turn, seen: StepResult, naming: Naming): State {
+    const causes = this.causesOf(state, move);
+    const known = this.find(causes, state);
+    if (known && agrees(known, seen)) return this.take(state, move, known);
+    const before = stepOf(state, move.who);
+    if (known) this.surprises.push({ step: before.next, known, seen });
+
+    const effect = move.type === 'step' && hadEffect(before.footprint, seen.result) ? before.footprint : undefined;
+    const outcome = outcomeOf(seen.claims);
+    const step: Step = {
+      ...seen,
+      id: ++this.lastId,
+      life: this.lifeAfter(before, seen),
+      outcome,
+      effect,
+      footprint: footprintOf(seen.next, naming, this.traits.coarse),
+      attempts: before.attempts + Number(isBefore(before, 'acquire')),
+      refusals: before.refusals + Number(outcome === 'refused'),
+      calls: before.next.at === 'call' ? before.calls + 1 : 0,
+      sleeps: before.next.at === 'begin' ? 0 : before.sleeps + Number(before.next.at === 'sleeping'),
+    };
+    this.timed ||= seen.timed;
+    if (known) this.steps.delete(causes);
+    this.steps.set(seen.timed || (effect && this.traits.fileTimes) ? `${causes}@${state.timeMs}` : causes, step);
+    return this.take(state, move, step);
+  }
+
+  private lifeAfter(before: Step, seen: StepResult): number {
+    const key = `${before.life} ${signatureOf(seen)}`;
+    if (!this.lives.has(key)) this.lives.set(key, this.lives.size + 1);
+    return this.lives.get(key) as number;
+  }
+
+  private find(causes: string, { timeMs }: State): Step | undefined {
+    return this.steps.get(causes) ?? this.steps.get(`${causes}@${timeMs}`);
+  }
+
+  private after(state: State, move: Move, mark: string): State {
+    return { ...state, parent: state, move, serial: this.plain ? state.serial + mark : '' };
+  }
+
+  private standingAfter({ contenders, timeMs: at }: State, who: number, before: Step, step: Step): ContenderState {
+    const begins = isBefore(before, 'acquire') || isBefore(before, 'renew');
+    const sinceMs = begins ? at : contenders[who]?.sinceMs;
+    let grants = contenders[who]?.grants ?? [];
+    for (const claim of step.claims) {
+      if (claim === 'refused' || claim === 'released') continue;
+      const since = claim === 'heartbeat' ? at : (sinceMs ?? at);
+      grants = entitle(grants, { claim, since, at }, this.terms).slice(-1);
+    }
+    const isGranted = step.outcome === 'acquired' || step.outcome === 'renewed';
+    const goesOn = this.terms.expires && !isGranted && !isBefore(step, 'acquire');
+    return { step, dead: false, sinceMs: goesOn ? sinceMs : undefined, grants: step.holds ? grants : undefined };
+  }
+
+  private take(state: State, move: Turn, step: Step): State {
+    const { who } = move;
+    const contenders = state.contenders.slice();
+    contenders[who] = this.standingAfter(state, who, stepOf(state, who), step);
+    return {
+      contenders,
+      effects: step.effect ? [...state.effects, step] : state.effects,
+      timeMs: state.timeMs,
+      crashes: state.crashes,
+      pauses: state.pauses,
+      serial: this.plain ? String(step.id) : '',
+      audit: state.audit,
+      parent: state,
+      move,
+    };
+  }
+}

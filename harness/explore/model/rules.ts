@@ -1,0 +1,119 @@
+// Which moves are open in a state, and which states look like findings. The judge has the last word, after a replay.
+import { isEntitled, type LeaseTerms } from '../../judge/entitlement.ts';
+import { beginAudit, concludeAudit, isCutShort, nextInAudit } from './audit.ts';
+import { isPrivate } from './footprint.ts';
+import type { Model } from './model.ts';
+import {
+  type Bounds,
+  DEAD_HOLDER,
+  type Flaw,
+  isBefore,
+  isWaiting,
+  lastMover,
+  type Move,
+  type State,
+  stepOf,
+} from './state.ts';
+
+export interface SearchTerms extends LeaseTerms {
+  blocking: boolean;
+  pauseMs: number;
+  wedgeAfterMs: number;
+  hosts: number;
+  /** How often a process on its own is refused, or sleeps, before it has the free lock. That uses up no round. */
+  freeRefusals: number;
+}
+
+export class Rules {
+  readonly terms: SearchTerms;
+  readonly bounds: Bounds;
+  readonly model: Model;
+
+  constructor(terms: SearchTerms, bounds: Bounds, model: Model) {
+    this.terms = terms;
+    this.bounds = bounds;
+    this.model = model;
+  }
+
+  get pausesMatter(): boolean {
+    return this.model.plain || this.model.timed || this.terms.expires;
+  }
+
+  findingIn(state: State): Flaw | undefined {
+    let leaders = 0;
+    for (const one of state.contenders) if (one?.grants && isEntitled(one.grants, state.timeMs)) leaders++;
+    if (leaders > 1) return 'multi-leader';
+    const last = stepOf(state, lastMover(state) ?? -1);
+    if (last.damaged) return 'damaged';
+    if (last.outcome === 'error') return 'error';
+    return leaders === 0 && this.auditOf(state) === 'wedged' ? 'wedged' : undefined;
+  }
+
+  auditOf(state: State): ReturnType<typeof concludeAudit> {
+    return state.audit && concludeAudit(state, state.audit, this.terms.wedgeAfterMs);
+  }
+
+  /** Whether a contender has a step left. One that waits by itself may wake once for each round. */
+  canStep(state: State, who: number): boolean {
+    const step = stepOf(state, who);
+    if (state.contenders[who]?.dead || isCutShort(step)) return false;
+    const { rounds } = this.bounds;
+    const tries = rounds * (1 + this.terms.freeRefusals);
+    if (isBefore(step, 'acquire')) return step.attempts < (this.terms.blocking ? rounds : tries);
+    return !isWaiting(step) || step.refusals <= tries;
+  }
+
+  /** The audit that can begin here, or the next move of the one under way. */
+  auditMove(state: State): Move | undefined {
+    const { hosts, wedgeAfterMs } = this.terms;
+    return state.audit ? nextInAudit(state, state.audit, wedgeAfterMs) : beginAudit(state, hosts);
+  }
+
+  /** The first is the one that pre-empts nobody. Contenders differ in id and pid, so none stands in for another. */
+  movesFrom(state: State, audits: boolean): Move[] {
+    const auditMove = audits ? this.auditMove(state) : undefined;
+    if (state.audit) return auditMove ? [auditMove] : [];
+    const { procs, crashes, pauses } = this.bounds;
+    const last = lastMover(state);
+    const mayPause = state.pauses < pauses && this.pausesMatter;
+    const only = last !== undefined && !mayPause && this.goesStraightOn(state, last) ? last : undefined;
+    const moves: Move[] = [];
+
+    for (let turn = 0; turn < procs; turn++) {
+      const who = ((last ?? 0) + turn) % procs;
+      if ((only ?? who) !== who || !this.canStep(state, who)) continue;
+      moves.push({ type: 'step', who });
+      // Only a holder that outlasts its lease can be hurt by a successor that leaves the resource alone.
+      if (pauses > 0 && this.terms.expires && isBefore(stepOf(state, who), 'check')) moves.push({ type: 'skip', who });
+    }
+    const canGoOn = moves.length > 0;
+    if (auditMove) moves.push(auditMove);
+    for (let who = 0; who < procs && state.crashes < crashes; who++) {
+      const one = state.contenders[who];
+      // To die after steps with no effect is the same as to die before them.
+      if (one && !one.dead && (this.model.plain || one.step.effect)) moves.push({ type: 'kill', who });
+    }
+    if (mayPause && state.parent && canGoOn) moves.push({ type: 'pause', ms: this.terms.pauseMs });
+    return moves;
+  }
+
+  /** Whether `move` takes the turn from a contender that is in the middle of something, or starts one out of order. */
+  preempts(state: State, move: Move): boolean {
+    if (move.type !== 'step' || state.audit) return false;
+    if (move.who > 0 && !state.contenders[move.who] && !state.contenders[move.who - 1]) return true;
+    const last = lastMover(state);
+    if (last === undefined || last >= DEAD_HOLDER || move.who === last) return false;
+    return stepOf(state, last).next.at === 'call' && this.canStep(state, last);
+  }
+
+  /** With no pause to come, a step that nobody can see is joined to the one beside it. */
+  goesStraightOn(state: State, who: number): boolean {
+    const step = stepOf(state, who);
+    if (who >= DEAD_HOLDER || step.next.at !== 'call' || !this.canStep(state, who)) return false;
+    // A wake-up that may have heard a watcher is not such a step.
+    const hasJustBegun =
+      step.calls === 0 && step.outcome === undefined && !stepOf(state.parent ?? state, who).footprint.readsAll;
+    // A holder's next call may end its hold, and others must get the chance to overlap with it first.
+    return hasJustBegun || (!this.model.plain && !step.holds && isPrivate(step.footprint));
+  }
+}

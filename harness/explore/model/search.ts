@@ -1,0 +1,150 @@
+// Visits every state within the bounds, fewest pre-emptions first; or walks among them at random.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isCutShort } from './audit.ts';
+import type { Model } from './model.ts';
+import type { Rules } from './rules.ts';
+import { type Flaw, isTurn, keyOf, lastMover, type Move, type State, stepOf } from './state.ts';
+
+/** About a gigabyte. */
+const MAX_STATES = 3_000_000;
+/** Schedules that are under way get their turn after this many moves in memory. */
+const MOVES_PER_TURN = 256;
+
+/** Given the state that a schedule has reached, the moves to make next. None ends it. */
+export type Guide = (state: State) => readonly Move[];
+
+/** What the search asks when the model does not know a step. */
+export interface Teacher {
+  /** Brings contenders to `state`, has one take the step `first`, and goes on as `guide` says. The model learns it all. */
+  run(model: Model, state: State, first: Move, guide?: Guide): Promise<State>;
+  /** False once the lock has shown a trait that the model was not made for. */
+  fits(model: Model): boolean;
+}
+
+export interface Search {
+  rules: Rules;
+  teacher: Teacher;
+  starts: readonly State[];
+  /** How many schedules may run at once. */
+  lanes: number;
+  isOver(): boolean;
+  wantsWedges(): boolean;
+  onCandidate(verdict: Flaw, state: State, rules: Rules): void;
+}
+
+export interface Coverage {
+  states: number;
+  /** Every state was visited. */
+  complete: boolean;
+  /** Some process was still going round when a limit stopped it. */
+  cutShort: boolean;
+  /** Some audit ended with neither a winner nor a wedge. */
+  auditOpen: boolean;
+}
+
+interface Branch {
+  state: State;
+  move: Move;
+  preemptions: number;
+}
+
+/** Goes on without pre-empting, for as long as that leads to something new. */
+function guideOf({ rules, wantsWedges }: Search): Guide {
+  return (from: State): Move[] => {
+    const moves: Move[] = [];
+    for (let state: State | undefined = from; state; ) {
+      const move = rules.findingIn(state) ? undefined : rules.movesFrom(state, wantsWedges())[0];
+      if (!move || move.type === 'kill') return [];
+      moves.push(move);
+      state = rules.model.advance(state, move);
+    }
+    return moves;
+  };
+}
+
+export async function searchAll(search: Search): Promise<Coverage> {
+  const { rules, teacher, lanes } = search;
+  const { model } = rules;
+  const surprises = model.surprises.length;
+  const seen = new Set<string>();
+  const byPreemptions: Branch[][] = [];
+  const running = new Map<string, Promise<void>>();
+  const coverage: Coverage = { states: 0, complete: false, cutShort: false, auditOpen: false };
+  let failure: { error: unknown } | undefined;
+
+  const push = (branch: Branch): void => void (byPreemptions[branch.preemptions] ??= []).push(branch);
+  const visit = (state: State, preemptions: number): void => {
+    const last = lastMover(state) ?? -1;
+    const finding = rules.findingIn(state);
+    if (!model.plain) {
+      // Such a state has fewer moves than its twins, and cannot stand in for them.
+      const isPartial = finding !== undefined || (last >= 0 && rules.goesStraightOn(state, last));
+      const key = isPartial ? `${keyOf(state)}>${last}` : keyOf(state);
+      if (seen.has(key)) return;
+      seen.add(key);
+    }
+    coverage.states++;
+    if (!state.audit) coverage.cutShort ||= isCutShort(stepOf(state, last));
+    else coverage.auditOpen ||= isCutShort(stepOf(state, last)) || rules.auditOf(state) === 'asleep';
+    if (finding) search.onCandidate(finding, state, rules);
+    for (const move of finding ? [] : rules.movesFrom(state, search.wantsWedges()).reverse()) {
+      push({ state, move, preemptions: preemptions + Number(rules.preempts(state, move)) });
+    }
+  };
+  const launch = (branch: Branch, causes: string): void => {
+    const done = teacher.run(model, branch.state, branch.move, guideOf(search)).then(
+      () => push(branch),
+      (error: unknown) => void (failure ??= { error }),
+    );
+    running.set(
+      causes,
+      done.finally(() => running.delete(causes)),
+    );
+  };
+
+  for (const start of search.starts.toReversed()) visit(start, 0);
+  for (let moves = 1; !failure && model.surprises.length === surprises && teacher.fits(model); moves++) {
+    if (moves % MOVES_PER_TURN === 0) await nextTurn();
+    const branch = byPreemptions.find((branches) => branches?.length > 0)?.pop();
+    if (!branch && running.size === 0) coverage.complete = true;
+    if (coverage.complete || coverage.states > MAX_STATES || search.isOver()) break;
+    const next = branch && model.advance(branch.state, branch.move);
+    if (branch && next) visit(next, branch.preemptions);
+    else {
+      const causes = branch && isTurn(branch.move) ? model.causesOf(branch.state, branch.move) : '';
+      if (branch && running.size < lanes && !running.has(causes)) launch(branch, causes);
+      else {
+        if (branch) push(branch);
+        await Promise.race(running.values());
+      }
+    }
+  }
+  await Promise.all(running.values());
+  if (failure) throw failure.error;
+  return coverage;
+}
+
+/** Mostly lets the running contender go on: a bug needs a few switches in the right places, not many. */
+function pick(moves: readonly Move[], random: () => number): Move | undefined {
+  return moves[0]?.type === 'step' && random() < 0.7 ? moves[0] : moves[Math.floor(random() * moves.length)];
+}
+
+/** Takes random walks until the search is over. Returns how many states they passed. */
+export async function searchAtRandom(search: Search, random: () => number): Promise<number> {
+  const { rules, teacher, starts } = search;
+  let states = 0;
+  while (!search.isOver() && teacher.fits(rules.model)) {
+    let state = starts[Math.floor(random() * starts.length)];
+    while (state && !search.isOver()) {
+      const finding = rules.findingIn(state);
+      const move = finding ? undefined : pick(rules.movesFrom(state, search.wantsWedges()), random);
+      if (finding) search.onCandidate(finding, state, rules);
+      if (!move) break;
+      states++;
+      if (!rules.model.advance(state, move)) await teacher.run(rules.model, state, move, guideOf(search));
+      state = rules.model.advance(state, move);
+    }
+    await nextTurn();
+  }
+  return states;
+}

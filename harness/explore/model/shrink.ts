@@ -1,0 +1,100 @@
+// Makes a schedule as short and as plain as it can be while it still shows the same finding.
+import { now } from '../../support/clock.ts';
+import type { Rules } from './rules.ts';
+import type { Teacher } from './search.ts';
+import { DEAD_HOLDER, EMPTY, type Flaw, isBefore, isWaiting, type Move, type State, stepOf, trailOf } from './state.ts';
+
+/** Shrinking gives up once both are spent, so that a slow site still gets the first simplifications. */
+const PATIENCE_MS = 10_000;
+const MIN_SCHEDULES = 20;
+
+interface Plan {
+  start: State;
+  moves: Move[];
+}
+
+const moverOf = (move: Move | undefined): number => (move && 'who' in move ? move.who : -1);
+
+/** Leaves out the dead holder and the audit, whose moves are not ours to choose. */
+function planOf(state: State): Plan {
+  const trail = trailOf(state).filter(({ audit }) => !audit);
+  const prefix = trail.findLastIndex(({ move }) => moverOf(move) === DEAD_HOLDER);
+  // The pause after its death belongs to the dead holder too.
+  const start = prefix < 0 ? undefined : trail[prefix + 1];
+  return { start: start ?? EMPTY, moves: trail.slice(start ? prefix + 2 : 0).map(({ move }) => move) };
+}
+
+/** Faults count most, then steps, then changes of turn. */
+function costOf(state: State): number {
+  return trailOf(state).reduce((cost, { move, parent }) => {
+    const isFault = move.type === 'kill' || move.type === 'pause';
+    return cost + (isFault ? 10_000 : 100) + Number(moverOf(move) !== moverOf(parent.move));
+  }, 0);
+}
+
+function* simplify({ start, moves }: Plan): Generator<Plan> {
+  if (start !== EMPTY) yield { start: EMPTY, moves };
+  for (const who of new Set(moves.map(moverOf))) yield { start, moves: moves.filter((move) => moverOf(move) !== who) };
+  const turns: Move[][] = [];
+  for (const move of moves) {
+    const turn = turns.at(-1);
+    if (turn && move.type === 'step' && turn[0]?.type === 'step' && moverOf(turn[0]) === move.who) turn.push(move);
+    else turns.push([move]);
+  }
+  for (const [index, turn] of turns.entries()) {
+    for (let kept = 0; kept < turn.length; kept++)
+      yield { start, moves: turns.with(index, turn.slice(0, kept)).flat() };
+    const later = turns.findIndex((other, at) => at > index && moverOf(other[0]) === moverOf(turn[0]));
+    if (later < 0) continue;
+    const joined = [...turn, ...(turns[later] as Move[])];
+    yield { start, moves: turns.with(index, joined).with(later, []).flat() };
+    yield { start, moves: turns.with(index, []).with(later, joined).flat() };
+  }
+}
+
+export async function shrink(found: State, verdict: Flaw, rules: Rules, teacher: Teacher): Promise<State> {
+  const { model } = rules;
+  const deadline = now() + PATIENCE_MS;
+  let schedules = 0;
+
+  const isOpen = (state: State, move: Move): boolean => {
+    if (move.type === 'pause' || move.type === 'audit') return true;
+    if (move.type === 'kill') return state.contenders[move.who]?.dead === false;
+    return rules.canStep(state, move.who) && (move.type === 'step' || isBefore(stepOf(state, move.who), 'check'));
+  };
+  /** Whoever is in the middle of something finishes it, and then the audit begins. */
+  const towardsAudit = (state: State): Move | undefined => {
+    const who = state.contenders.findIndex(
+      (one, index) => one && !isBefore(one.step, 'acquire') && !isWaiting(one.step) && rules.canStep(state, index),
+    );
+    return state.audit || who < 0 ? rules.auditMove(state) : { type: 'step', who };
+  };
+  const follow = async ({ start, moves }: Plan): Promise<State | undefined> => {
+    let state: State | undefined = start;
+    for (let index = 0; state && !rules.findingIn(state); index++) {
+      const move: Move | undefined = moves[index] ?? (verdict === 'wedged' ? towardsAudit(state) : undefined);
+      if (!move) return undefined;
+      if (index < moves.length && !isOpen(state, move)) continue;
+      if (!model.advance(state, move)) {
+        await teacher.run(model, state, move);
+        schedules++;
+      }
+      state = model.advance(state, move);
+    }
+    return state && rules.findingIn(state) === verdict ? state : undefined;
+  };
+
+  let best = found;
+  for (let improved = true; improved; ) {
+    improved = false;
+    for (const plan of simplify(planOf(best))) {
+      if (now() > deadline && schedules >= MIN_SCHEDULES) return best;
+      const state = await follow(plan);
+      improved = state !== undefined && costOf(state) < costOf(best);
+      if (!state || !improved) continue;
+      best = state;
+      break;
+    }
+  }
+  return best;
+}

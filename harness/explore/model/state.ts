@@ -1,0 +1,138 @@
+// A point in a schedule, as plain data. Nothing here runs a process.
+import type { Action, Claim, StepResult } from '../../calls/held-contender.ts';
+import type { Interval } from '../../judge/entitlement.ts';
+import type { Footprint } from './footprint.ts';
+
+export const MAX_PROCS = 6;
+/** Contenders are numbered from 0. The dead holder follows them, and then a newcomer for each host. */
+export const DEAD_HOLDER = MAX_PROCS;
+export const NEWCOMER = MAX_PROCS + 1;
+
+/** What a search looks for. */
+export type Flaw = 'multi-leader' | 'damaged' | 'wedged' | 'error';
+
+/** How an acquire, renew or release came out. */
+export type Outcome = Exclude<Claim, 'heartbeat'>;
+
+export interface Bounds {
+  procs: number;
+  rounds: number;
+  crashes: number;
+  pauses: number;
+}
+
+export type Turn = { type: 'step' | 'skip'; who: number };
+export type Move =
+  | Turn
+  | { type: 'kill'; who: number }
+  | { type: 'pause'; ms: number }
+  /** From here on only `subjects` move, to see whether any of them can still get the lock. */
+  | { type: 'audit'; subjects: number[] };
+
+/** One step of one process, after one set of causes. It stands for that step in every schedule that has them. */
+export interface Step extends StepResult {
+  id: number;
+  /** The same for all steps whose processes have made the same calls with the same results. */
+  life: number;
+  outcome?: Outcome;
+  /** Set if it changed something that others can see. */
+  effect?: Footprint;
+  /** Of the next step. */
+  footprint: Footprint;
+  attempts: number;
+  refusals: number;
+  /** Counted within the current acquire, renew or release. */
+  calls: number;
+  sleeps: number;
+}
+
+export interface ContenderState {
+  /** The last that it took. */
+  step: Step;
+  dead: boolean;
+  /** When its acquire or renew began, while one is under way. Kept only for a lock that expires. */
+  sinceMs?: number;
+  /** While it holds: its latest stretch of entitlement. */
+  grants?: readonly Interval[];
+}
+
+export interface Audit {
+  sinceMs: number;
+  subjects: number[];
+  /** How often each had been refused before. */
+  refusals: number[];
+}
+
+export interface State {
+  /** By `who`. Empty for one that has not started. */
+  contenders: (ContenderState | undefined)[];
+  /** The steps so far that had an effect. */
+  effects: Step[];
+  timeMs: number;
+  crashes: number;
+  pauses: number;
+  /** Differs for every two sequences of moves. Kept only for plain enumeration. */
+  serial: string;
+  audit?: Audit;
+  parent?: State;
+  move?: Move;
+}
+
+export const EMPTY: State = { contenders: [], effects: [], timeMs: 0, crashes: 0, pauses: 0, serial: '' };
+
+const START: Step = {
+  id: 0,
+  life: 0,
+  claims: [],
+  holds: false,
+  damaged: false,
+  timed: false,
+  next: { at: 'begin', action: 'acquire' },
+  footprint: { names: [] },
+  attempts: 0,
+  refusals: 0,
+  calls: 0,
+  sleeps: 0,
+};
+
+export function stepOf(state: State, who: number): Step {
+  return state.contenders[who]?.step ?? START;
+}
+
+export function outcomeOf(claims: readonly Claim[]): Outcome | undefined {
+  return claims.includes('error') ? 'error' : claims.findLast((claim) => claim !== 'heartbeat');
+}
+
+/** The states that lead to this one, each with the move that made it. */
+export function trailOf(state: State): (State & { move: Move; parent: State })[] {
+  const trail: State[] = [];
+  for (let at = state; at.parent; at = at.parent) trail.push(at);
+  return trail.reverse() as (State & { move: Move; parent: State })[];
+}
+
+export function isTurn(move: Move | undefined): move is Turn {
+  return move?.type === 'step' || move?.type === 'skip';
+}
+
+/** Who took the last step, unless another move has come since. */
+export function lastMover({ move }: State): number | undefined {
+  return isTurn(move) ? move.who : undefined;
+}
+
+export function isBefore({ next }: Step, action: Action): boolean {
+  return next.at === 'begin' && next.action === action;
+}
+
+/** Its `acquire()` has found the lock taken, and sleeps. */
+export function isWaiting({ next, outcome }: Step): boolean {
+  return next.at === 'sleeping' && next.phase === 'acquire' && outcome === 'refused';
+}
+
+/** Equal for two states that have the same future. */
+export function keyOf({ contenders, timeMs, pauses, audit }: State): string {
+  let key = audit ? `${timeMs},${pauses},${audit.sinceMs}/${audit.subjects}/${audit.refusals}` : `${timeMs},${pauses}`;
+  for (const one of contenders) {
+    key += one ? ` ${one.step.id}${one.dead ? 'x' : `,${one.sinceMs ?? ''},${one.grants?.[0]?.end ?? ''}`}` : ' ';
+  }
+  return key;
+}

@@ -1,0 +1,25 @@
+// What a lock can learn besides the order of calls is fixed for a whole search. Each variation fixes one thing otherwise.
+import type { SightingKind } from '../calls/sightings.ts';
+
+export interface VariationFacts {
+  /** It can matter only to a lock that was seen to use this. */
+  trigger: SightingKind;
+  /** Ends "The schedule needs ...". */
+  needs: string;
+  /** It is one case of too many to search, so a lock to which it matters cannot be exhausted. */
+  isSample?: boolean;
+  /** Each schedule starts processes, so few are spent on finding out whether it matters. */
+  isCostly?: boolean;
+}
+
+export const VARIATIONS = {
+  'lowest-draws': { trigger: 'draw', needs: 'random draws in the lowest thousandth of their range', isSample: true },
+  'highest-draws': { trigger: 'draw', needs: 'random draws in the highest thousandth of their range', isSample: true },
+  'falling-ids': { trigger: 'identity', needs: 'ids that fall as pids rise' },
+  'reversed-calls': { trigger: 'concurrency', needs: 'calls that are made at once to run in reverse' },
+  'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before', isCostly: true },
+} as const satisfies Record<string, VariationFacts>;
+
+export type Variation = keyof typeof VARIATIONS;
+
+export const VARIATION_NAMES = Object.keys(VARIATIONS) as [Variation, ...Variation[]];

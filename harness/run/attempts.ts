@@ -1,0 +1,67 @@
+// Having contenders try the lock, stop trying, and let go.
+import { formatDuration } from '../support/duration.ts';
+import type { Contender } from './contender.ts';
+import type { TrialContext } from './trial-context.ts';
+
+/** One look could be no more than a step on the way to a grant. */
+const LOOKS_OF_A_REFUSAL = 2;
+
+export async function volley(context: TrialContext, contenders: readonly Contender[]): Promise<void> {
+  const { setting, resources, recorder, waits } = context;
+  const together = !setting.cold && contenders.length > 1;
+  const givesWay = (together && (setting.givesWay || setting.site.pace.takesTurns)) || undefined;
+  if (contenders.length > 1) recorder.record({ type: 'volley', givesWay });
+  const { instant, learn } = together ? resources.barrier.schedule(contenders.length) : {};
+  const answers = await waits.ask(contenders, 'acquire', (contender) =>
+    contender.call('attempt', { at: instant && contender.host.clock.estimate(instant), givesWay }),
+  );
+  learn?.(answers.flatMap((answer) => answer?.earlyMs ?? []));
+  waits.checkSpoiled();
+}
+
+export async function watch(
+  { setting, waits }: TrialContext,
+  contenders: readonly Contender[],
+  phase: () => number,
+): Promise<void> {
+  const delays = new Map(contenders.map((contender) => [contender, phase() * setting.timing.watchMs]));
+  await waits.ask(contenders, 'acquire', (contender) => {
+    contender.watching = true;
+    return contender.call('watch', { delayMs: delays.get(contender) ?? 0 });
+  });
+  waits.checkSpoiled();
+}
+
+export async function halt({ waits }: TrialContext, contenders: readonly Contender[]): Promise<void> {
+  const watchers = contenders.filter((contender) => contender.watching && contender.alive);
+  for (const watcher of watchers) watcher.watching = false;
+  if (watchers.length > 0) await waits.ask(watchers, 'acquire', (watcher) => watcher.call('halt', {}));
+}
+
+export async function release({ recorder, waits }: TrialContext, contender: Contender): Promise<void> {
+  recorder.record({ type: 'release-ordered', who: contender.who }, contender.host);
+  await waits.ask([contender], 'release', () => contender.call('release', {}));
+  waits.checkSpoiled();
+}
+
+/** An `acquire()` that waits never returns a refusal, so the holder holds on until each rival is seen to be kept out. */
+async function awaitRefusals({ setting, recorder, waits, contenders }: TrialContext): Promise<void> {
+  const rivals = contenders.living.filter(({ holds }) => !holds);
+  if (recorder.spoiled || rivals.length === contenders.living.length) return;
+  const patienceMs = setting.timing.wedgeAfterMs;
+  const order = { looks: LOOKS_OF_A_REFUSAL, patienceMs, trustsQueued: true };
+  const states = await waits.ask(rivals, 'acquire', (rival) => rival.call('observeWait', order), patienceMs);
+  if (!states.includes('not begun')) return;
+  const message = `a rival had not yet looked at the lock after ${formatDuration(patienceMs)}; raise --wedge-after`;
+  recorder.record({ type: 'inconclusive', message });
+}
+
+/** Nobody may release until nobody is trying, or a late attempt would win a lock that was only just freed. */
+export async function dismiss(context: TrialContext): Promise<void> {
+  const { setting, contenders } = context;
+  const stuck = contenders.living.filter(({ heldAt, starting }) => heldAt || starting);
+  if (stuck.length > 0) await Promise.all(stuck.map((contender) => contender.discard()));
+  await halt(context, contenders.living);
+  if (setting.lock.info.blocking) await awaitRefusals(context);
+  await contenders.leave();
+}

@@ -1,0 +1,173 @@
+// A HeldContender that is a worker, stopped at its gate before each call of node:fs.
+import type { Claim, Decision, HeldContender, StepResult, Stop } from '../calls/held-contender.ts';
+import type { Sighting } from '../calls/sightings.ts';
+import type { HistoryEvent } from '../history/events.ts';
+import { describeDamage, judgeResource } from '../judge/damage.ts';
+import { encodeLine } from '../worker/protocol.ts';
+import type { Arrival, Epoch, Errand, GateNote, Order } from '../worker/stepping/protocol.ts';
+import type { Contender } from './contender.ts';
+import { end } from './faults.ts';
+import type { TrialContext } from './trial-context.ts';
+import { TrialOver } from './waits.ts';
+
+/** The virtual time of one trial, which all its contenders share. */
+export interface SharedClock {
+  epochs: Epoch[];
+  /** The lock reads file times, so those of one epoch must be told from those of the next. */
+  marksFiles: boolean;
+}
+
+interface Exchange {
+  left: number;
+  onAnswer(note: GateNote): void;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+function claimOf(event: HistoryEvent): Claim | undefined {
+  const { type } = event;
+  if (event.type === 'renewed') return event.heartbeat ? 'heartbeat' : 'renewed';
+  const isClaim =
+    type === 'acquired' || type === 'refused' || type === 'lost' || type === 'released' || type === 'error';
+  return isClaim ? type : undefined;
+}
+
+function encode(order: Order): string {
+  return order.do === 'run' && !order.thenStop && !order.epochs ? '' : encodeLine(order);
+}
+
+export class NodeContender implements HeldContender {
+  readonly contender: Contender;
+  stops: readonly Stop[] = [];
+  /** Where it last stood. */
+  lastStop: Stop | undefined;
+  onSighting: ((sighting: Sighting) => void) | undefined;
+
+  private readonly context: TrialContext;
+  private readonly clock: SharedClock | undefined;
+  private exchange: Exchange | undefined;
+  private onStop: (() => void) | undefined;
+  private eventsRead: number;
+  private clockMs = 0;
+  private epochsTold = 1;
+  private isGone = false;
+
+  /** `first` is where it will stop first, if that is known. */
+  constructor(context: TrialContext, contender: Contender, first?: Stop, clock?: SharedClock) {
+    this.context = context;
+    this.contender = contender;
+    this.clock = clock;
+    this.eventsRead = context.recorder.events.length;
+    if (first) this.standAt(first);
+    contender.onNote = (body: unknown): void => this.receive(body as GateNote);
+  }
+
+  /** Whether an order is yet to be answered. */
+  get isBusy(): boolean {
+    return this.exchange !== undefined;
+  }
+
+  async stopped(): Promise<void> {
+    if (this.stops.length === 0) await new Promise<void>((resolve) => (this.onStop = resolve));
+  }
+
+  async step(thread: number, decision: Decision): Promise<StepResult> {
+    return (await this.steps(thread, [decision]))[0] as StepResult;
+  }
+
+  async steps(_: number, decisions: readonly Decision[]): Promise<StepResult[]> {
+    const epochs = this.clock && this.epochsTold < this.clock.epochs.length ? this.clock.epochs : undefined;
+    this.epochsTold = epochs?.length ?? this.epochsTold;
+    const results: StepResult[] = [];
+    const orders = decisions.map(
+      (decision, index): Order => (epochs && index === 0 ? { ...decision, epochs } : decision),
+    );
+    this.stops = [];
+    await this.order(orders, (note) => results.push(this.toResult(note as Arrival)));
+    return results;
+  }
+
+  async advanceClock(ms: number): Promise<void> {
+    if (!this.clock) throw new Error('its clock is real');
+    const { epochs, marksFiles } = this.clock;
+    const epoch = epochs.at(-1) as Epoch;
+    this.clockMs += ms;
+    if (this.clockMs <= epoch.atMs) return;
+    epoch.untilMs = marksFiles ? await this.runErrand<number>({ do: 'tick' }) : 0;
+    epochs.push({ atMs: this.clockMs });
+  }
+
+  resume(): void {
+    this.stops = [];
+    this.contender.heldAt = undefined;
+    this.contender.worker.process.openGate(encode({ do: 'resume' }));
+  }
+
+  kill(label?: string): Promise<void> {
+    return end(this.context, this.contender, 'SIGKILL', { label, onHolder: false });
+  }
+
+  async runErrand<Answer>(errand: Errand): Promise<Answer> {
+    let answer: unknown;
+    await this.order([errand], (note) => ({ answer } = note as { answer: unknown }));
+    return answer as Answer;
+  }
+
+  /** It will stop no more, so whatever waits for it throws TrialOver. */
+  abandon(): void {
+    this.isGone = true;
+    this.exchange?.reject(new TrialOver());
+    this.exchange = undefined;
+  }
+
+  private order(orders: readonly Order[], onAnswer: Exchange['onAnswer']): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.isGone || !this.contender.alive) return reject(new TrialOver());
+      this.exchange = { left: orders.length, onAnswer, resolve, reject };
+      this.contender.worker.process.openGate(orders.map(encode).join('\n'));
+    });
+  }
+
+  private receive(note: GateNote): void {
+    if ('sighting' in note) {
+      this.onSighting?.(note.sighting);
+      return;
+    }
+    if ('next' in note) this.standAt(note.next);
+    const { exchange } = this;
+    exchange?.onAnswer(note);
+    if (!exchange || --exchange.left > 0) return;
+    this.exchange = undefined;
+    exchange.resolve();
+  }
+
+  private standAt(stop: Stop): void {
+    this.lastStop = stop;
+    this.stops = [stop];
+    this.onStop?.();
+  }
+
+  private toResult({ result, timed = false, next }: Arrival): StepResult {
+    const { events } = this.context.recorder;
+    const claims: Claim[] = [];
+    let damaged = false;
+    for (; this.eventsRead < events.length; this.eventsRead++) {
+      const event = events[this.eventsRead] as HistoryEvent;
+      if (!('who' in event) || event.who !== this.contender.who) continue;
+      const claim = claimOf(event);
+      if (claim) claims.push(claim);
+      if (event.type === 'resource') damaged = describeDamage(judgeResource({ events: [event] })) !== undefined;
+    }
+    return { result, claims, holds: this.contender.holds, damaged, timed, next };
+  }
+}
+
+/** For a contender that the runner goes on commanding. */
+export function holdCalls(context: TrialContext, contender: Contender): HeldContender {
+  contender.reusable = false;
+  const held = new NodeContender(context, contender);
+  contender.tasks
+    .holdCalls()
+    .catch((error: Error) => context.recorder.record({ type: 'failed', message: error.message }));
+  return held;
+}

@@ -1,0 +1,26 @@
+import type { Site } from '../hosts/host.ts';
+import type { ReadyLock } from './set-up.ts';
+
+export interface Timing {
+  leaseMs: number;
+  leaseRaisedFromMs?: number;
+  renewMs: number;
+  watchMs: number;
+  wedgeAfterMs: number;
+  slackMs: number;
+  /** A call to the lock that has not returned after this long has hung. */
+  hangMs: number;
+}
+
+/** Everything that the trials of one cell of the grid have in common, but for the experiment. */
+export interface Setting {
+  site: Site;
+  lock: ReadyLock;
+  procs: number;
+  cold: boolean;
+  timing: Timing;
+  /** Contenders that start together give way to each other after each call, as they must on one core. */
+  givesWay?: boolean;
+  /** From --pause-for. */
+  pausesMs?: number[];
+}

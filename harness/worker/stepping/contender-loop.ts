@@ -1,0 +1,67 @@
+// A contender under the explorer: acquire, renew, update the resource, release, and again, one step at a time.
+import type { Action } from '../../calls/held-contender.ts';
+import { formatDuration } from '../../support/duration.ts';
+import type { Session } from '../session.ts';
+import audit from '../tasks/audit.ts';
+import { beginUpdate } from '../work.ts';
+import type { EventPump } from './event-pump.ts';
+import { sight } from './sight.ts';
+
+/** A later timer of a holder's is not worth waiting for in a replay. */
+const MAX_TIMER_MS = 10_000;
+
+export class ContenderLoop {
+  private readonly session: Session;
+  private readonly pump: EventPump;
+  private readonly firesHeartbeatOnly: boolean;
+
+  constructor(session: Session, pump: EventPump, firesHeartbeatOnly: boolean) {
+    this.session = session;
+    this.pump = pump;
+    this.firesHeartbeatOnly = firesHeartbeatOnly;
+  }
+
+  /** Goes round until the schedule ends. False if the lock could not be brought to rest. */
+  async run(): Promise<boolean> {
+    const { session, pump } = this;
+    while (this.begin('acquire')) {
+      if (!(await pump.drive(session.acquire()))) return false;
+      if (!session.hold) session.report({ type: 'refused' });
+      else if (!(await this.hold())) return false;
+      if (!this.firesHeartbeatOnly && !(await this.fireTimers())) return false;
+    }
+    return session.isAtRest || ((await pump.drive(pump.leave())) && pump.leave());
+  }
+
+  private begin(action: Action): boolean {
+    return this.pump.pass({ at: 'begin', action })?.do === 'run';
+  }
+
+  private async hold(): Promise<boolean> {
+    const { session, pump } = this;
+    const renews = session.hold?.renew !== undefined;
+    if (renews && this.begin('renew') && !(await pump.drive(session.renew()))) return false;
+    if (!(renews && this.firesHeartbeatOnly) && !(await this.fireTimers())) return false;
+    if (session.hold?.token !== undefined && this.begin('check')) {
+      const write = beginUpdate(session, true);
+      if (this.begin('write')) {
+        write?.();
+        audit(session);
+      }
+    }
+    if (!session.hold) return true;
+    this.begin('release');
+    return pump.drive(session.release());
+  }
+
+  /** Fires once each timer that the lock has left running: a heartbeat, or a clean-up that it has put off. */
+  private async fireTimers(): Promise<boolean> {
+    const { pump } = this;
+    if (pump.watchers.isWatching) sight('watcher', 'fs.watch outside an acquire or release');
+    for (const timer of pump.timers.list().slice(0, this.firesHeartbeatOnly ? 1 : undefined)) {
+      if (timer.delayMs > MAX_TIMER_MS) sight('long timer', formatDuration(timer.delayMs));
+      else if (!(await pump.fireAsStep(timer))) return false;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,100 @@
+// Notices the ways round node:fs and the virtual clock. What Node starts is checked against a list of what is harmless,
+// so a way that nobody thought of is noticed too.
+import os from 'node:os';
+import { basename } from 'node:path';
+import type { SightingKind } from '../../calls/sightings.ts';
+import { unseen } from '../intercept/steps.ts';
+import { ownTimers } from '../leftovers.ts';
+import { areTimersHeld } from './held-timers.ts';
+import { isStartingWatcher } from './held-watchers.ts';
+import { hook, observe } from './hooks.ts';
+import { sight } from './sight.ts';
+
+/** Types of async resource. Node's own are in capitals, but for its timers. */
+const HARMLESS =
+  /[a-z ]|^(PROMISE|FSREQ\w+|FILEHANDLE\w*|DIRHANDLE|\w+REQUEST|ZLIB|SIGNALWRAP|(TTY|PIPE|WRITE|SHUTDOWN)WRAP|MESSAGEPORT|BLOBREADER)$/;
+const SOCKETS = /^(TCP|PIPE(CONNECT|SERVER)|UDP|TLS|HTTP|QUIC|DNS|GET\w+INFO|QUERY)/;
+const NATIVE_BUILT_INS = /^NativeModule (sqlite|wasi|ffi)$/;
+
+/** Timers that are neither ours nor held. */
+const strayTimers = new Set<{ _destroyed?: boolean }>();
+const children = new Set<{ pid?: number }>();
+const nativeBuiltIns = new Set<string>();
+let settingOwnTimer = false;
+let isInStep: () => boolean = () => false;
+let modulesChecked = 0;
+
+/** Within `context.step`, the lock has answered for it. */
+function sightHidden(kind: SightingKind): void {
+  if (!isInStep()) sight(kind);
+}
+
+function onResource(_: number, type: string, __: number, resource: object): void {
+  if (type === 'PROMISE') return;
+  if (type === 'Timeout') {
+    if (settingOwnTimer || isInStep()) return;
+    strayTimers.add(resource);
+    if (areTimersHeld()) sight('timer');
+  } else if (SOCKETS.test(type)) sight('socket');
+  else if (type === 'WORKER') sightHidden('thread');
+  else if (type === 'PROCESSWRAP') {
+    children.add(resource);
+    sightHidden('child');
+  } else if (type === 'STATWATCHER') sight('watcher', 'fs.watchFile');
+  else if (type === 'FSEVENTWRAP') {
+    if (!isStartingWatcher()) sight('watcher', 'a watcher from before its attempt, or outside context.dir');
+  } else if (!HARMLESS.test(type)) sight('resource', type);
+}
+
+/** A child that is still running between steps works out of sight, wherever it was started. */
+function hasRunningChild(): boolean {
+  for (const child of children) if (child.pid === undefined || !isAlive(child.pid)) children.delete(child);
+  return children.size > 0;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return unseen(() => process.kill(pid, 0));
+  } catch {
+    return false;
+  }
+}
+
+export function watchEscapes(): void {
+  for (const name of ['setTimeout', 'setInterval']) {
+    hook(ownTimers, name, (args, real) => {
+      settingOwnTimer = true;
+      const timer = real(...args);
+      settingOwnTimer = false;
+      return timer;
+    });
+  }
+  const api = require('node:child_process');
+  for (const name of ['spawnSync', 'execSync', 'execFileSync']) observe(api, name, () => sightHidden('child'));
+  observe(process, 'dlopen', ([, file]) => sight('addon', `the native addon ${basename(String(file))}`));
+  observe(process, 'binding', ([name]) => name === 'fs' && sight('addon', "Node's own binding for fs"));
+  observe(process, 'kill', ([pid, signal = 'SIGTERM']) => {
+    if (signal !== 0 && pid !== process.pid) sight('signal', String(signal));
+  });
+  for (const name of ['cpuUsage', 'threadCpuUsage', 'resourceUsage']) {
+    observe(process, name, () => sight('clock', `process.${name}()`));
+  }
+  for (const name of ['loadavg', 'cpus']) observe(os, name, () => sight('reads outside', `os.${name}()`));
+  observe(os, 'getPriority', ([pid]) => pid && sight('resource', 'os.getPriority() as a probe'));
+  const { createHook }: typeof import('node:async_hooks') = require('node:async_hooks');
+  createHook({ init: onResource }).enable();
+}
+
+/** Call at each stop. `inStep` says whether a `context.step` is under way. */
+export function checkEscapes(inStep: () => boolean): void {
+  isInStep = inStep;
+  for (const timer of strayTimers) if (timer._destroyed) strayTimers.delete(timer);
+  if (strayTimers.size > 0) sight('timer');
+  const { moduleLoadList = [] } = process as { moduleLoadList?: string[] };
+  for (; modulesChecked < moduleLoadList.length; modulesChecked++) {
+    const name = NATIVE_BUILT_INS.exec(moduleLoadList[modulesChecked] ?? '')?.[1];
+    if (name) nativeBuiltIns.add(name);
+  }
+  if (hasRunningChild()) sightHidden('child');
+  for (const name of nativeBuiltIns) sight('addon', `node:${name}`);
+}

@@ -1,0 +1,173 @@
+// Stands in for the event loop: it lets the lock have one asynchronous call, timer or batch of file events at a time.
+import type { Decision, Stop } from '../../calls/held-contender.ts';
+import { now } from '../../support/clock.ts';
+import { opOfCall } from '../describe.ts';
+import { addTap, type NodeCall, setTurnstile } from '../intercept/steps.ts';
+import { ownTimers } from '../leftovers.ts';
+import type { Session } from '../session.ts';
+import { checkEscapes } from './escapes.ts';
+import type { Gate } from './gate.ts';
+import { type HeldTimer, HeldTimers } from './held-timers.ts';
+import { HeldWatchers } from './held-watchers.ts';
+import type { LoopOptions } from './protocol.ts';
+import { sight, worksOutOfSight } from './sight.ts';
+import type { VirtualClock } from './virtual-clock.ts';
+
+/** A lock that waits by itself, has no timer, and is silent this long is waiting for another process. */
+const QUIET_MS = 50;
+/** A lock that does more than this after the schedule's end is spinning, and its worker is given up. */
+const MAX_TIMERS_AFTER_END = 30;
+const MAX_CALLS_AFTER_END = 500;
+
+const nextTurn = (): Promise<void> => new Promise((done) => ownTimers.setImmediate(done));
+
+/** Something that is no step is under way, such as reading a file elsewhere. */
+function isBusyElsewhere(): boolean {
+  return process.getActiveResourcesInfo().some((kind) => /^(Immediate|FSReq|CloseReq)/.test(kind));
+}
+
+export class EventPump {
+  readonly timers: HeldTimers;
+  readonly watchers = new HeldWatchers();
+
+  private readonly session: Session;
+  private readonly gate: Gate;
+  private readonly clock: VirtualClock | undefined;
+  private readonly options: LoopOptions;
+  /** Asynchronous calls start one at a time, or their order would be the thread pool's to choose. */
+  private readonly waiting: (() => void)[] = [];
+  private readonly inFlight = new Set<NodeCall>();
+  private wake: (() => void) | undefined;
+  private leaving: Promise<boolean> | undefined;
+  private timersAfterEnd = 0;
+  private callsAfterEnd = 0;
+
+  constructor(session: Session, gate: Gate, clock: VirtualClock | undefined, options: LoopOptions) {
+    this.session = session;
+    this.gate = gate;
+    this.clock = clock;
+    this.options = options;
+    this.timers = new HeldTimers(clock ? (): number => clock.elapsed() : now);
+    addTap({ before: (call) => this.onCall(call), after: (call) => this.onReturn(call) });
+    setTurnstile((start) => {
+      if (this.waiting.push(start) > 1) sight('concurrency');
+      this.wake?.();
+    });
+  }
+
+  /** Stops at the gate, somewhere else than before a call. */
+  pass(stop: Stop): Decision | undefined {
+    if (this.options.isForeign) checkEscapes(() => [...this.inFlight].some(({ kind }) => kind === 'custom'));
+    return this.gate.pass(stop);
+  }
+
+  leave(): Promise<boolean> {
+    this.leaving ??= this.session.leave();
+    return this.leaving;
+  }
+
+  /** Lets the lock run until `operation` is over and no call is left. False if it will never be. */
+  async drive(operation: Promise<unknown>): Promise<boolean> {
+    let over = false;
+    void operation.then(() => {
+      over = true;
+      this.wake?.();
+    });
+    for (;;) {
+      await nextTurn();
+      if (this.inFlight.size > 0) await this.untilWoken();
+      else if (this.waiting.length > 0) this.startCall();
+      else if (over) return true;
+      else if (isBusyElsewhere()) await this.untilWoken(1);
+      else if (!(await this.sleep())) return false;
+    }
+  }
+
+  /** For a timer that no acquire or release is waiting for. False if the lock never comes to rest again. */
+  async fireAsStep(timer: HeldTimer): Promise<boolean> {
+    if (!this.timers.pending.has(timer.id)) return true;
+    if (!this.pass({ at: 'sleeping', phase: this.session.phase, forMs: timer.delayMs })) return true;
+    await this.fire(timer);
+    return this.drive(Promise.resolve());
+  }
+
+  stop(): void {
+    this.timers.stop();
+    this.watchers.stop();
+  }
+
+  private startCall(): void {
+    if (this.timers.pending.size > 0) sight('busy timer');
+    (this.options.reversesCalls ? this.waiting.pop() : this.waiting.shift())?.();
+  }
+
+  private onCall(call: NodeCall): undefined {
+    this.inFlight.add(call);
+    if (this.gate.isOpen && ++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
+    if (opOfCall(call) === 'compound') sight('compound', `fs.${call.name}`);
+  }
+
+  private onReturn(call: NodeCall): void {
+    this.inFlight.delete(call);
+    this.wake?.();
+  }
+
+  /** The lock is waiting for a timer, a watcher, or something that we cannot see. */
+  private async sleep(): Promise<boolean> {
+    const { session, gate, watchers } = this;
+    if (gate.isOpen && !this.leaving) {
+      void this.leave();
+      return true;
+    }
+    const waits = session.phase === 'acquire' && !session.lock.tryAcquire;
+    const timers = this.timers.list();
+    const watches = watchers.isWatching || undefined;
+    const hasAlarm = timers.length > 0 || watches;
+    if ((!hasAlarm || worksOutOfSight()) && (await this.untilWoken(QUIET_MS))) return true;
+    if (gate.isOpen) {
+      if (++this.timersAfterEnd > (hasAlarm ? MAX_TIMERS_AFTER_END : 2)) return false;
+    } else if (hasAlarm || waits) {
+      if (waits) session.report({ type: 'refused' });
+      const longestMs = timers[0] && Math.max(...timers.map(({ delayMs }) => delayMs));
+      if (!this.pass({ at: 'sleeping', phase: session.phase, forMs: timers[0]?.delayMs, longestMs, watches }))
+        return true;
+    }
+    if (!(watches && (await this.hearWatchers())) && timers[0]) await this.fire(timers[0]);
+    return true;
+  }
+
+  /** The kernel has had their events since the changes were made, and Node reads them within a turn. */
+  private async hearWatchers(): Promise<boolean> {
+    for (let turn = 0; turn < 2; turn++) await nextTurn();
+    return this.catching(() => this.watchers.deliver()) ?? true;
+  }
+
+  private async fire(timer: HeldTimer): Promise<void> {
+    if (this.clock) this.clock.advanceTo(timer.dueMs);
+    else if (!this.gate.isOpen) {
+      await new Promise((done) => ownTimers.setTimeout(done, Math.max(0, timer.dueMs - now()) + 1));
+    }
+    if (this.timers.pending.has(timer.id)) this.catching(() => timer.fire());
+  }
+
+  /** What a callback of the lock's throws would be uncaught. */
+  private catching<T>(callback: () => T): T | undefined {
+    try {
+      return callback();
+    } catch (error) {
+      this.session.reportError(error);
+      return undefined;
+    }
+  }
+
+  /** False if `ms` passed first. */
+  private untilWoken(ms?: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = ms === undefined ? undefined : ownTimers.setTimeout(resolve, ms, false);
+      this.wake = (): void => {
+        ownTimers.clearTimeout(timer);
+        resolve(true);
+      };
+    });
+  }
+}
