@@ -55,7 +55,7 @@ const EFFECTS: Record<Op, Effects> = {
   probe: {},
   exit: { unlocks: true },
   opaque: { ...UNKNOWN, aliases: true },
-  compound: { ...UNKNOWN, aliases: true, tellsTime: true },
+  compound: { ...UNKNOWN, aliases: true },
 };
 
 export function effectsOf({ op, creates, truncates }: Pick<Call, 'op' | 'creates' | 'truncates'>): Effects {

@@ -36,8 +36,8 @@ export interface StepResult {
   holds: boolean;
   /** The resource shows damage. */
   damaged: boolean;
-  /** It read a clock, or a file's times. */
-  timed: boolean;
+  /** It read a clock; or a file's times, and perhaps a clock too. */
+  timed?: 'clock' | 'files';
   /** Where the thread stands now. */
   next: Stop;
 }
@@ -49,8 +49,8 @@ export interface HeldContender {
   stopped(): Promise<void>;
   /** Resolves when the thread has stopped again. */
   step(thread: number, decision: Decision): Promise<StepResult>;
-  /** As many steps, for the cost of one round trip. */
-  steps(thread: number, decisions: readonly Decision[]): Promise<StepResult[]>;
+  /** As many steps, for the cost of one round trip. With `runsOn` it then runs on for as long as `isUnderWay`. */
+  steps(thread: number, decisions: readonly Decision[], runsOn?: boolean): Promise<StepResult[]>;
   /** Only under a virtual clock. */
   advanceClock(ms: number): Promise<void>;
   /** It is held no more. */
@@ -60,6 +60,13 @@ export interface HeldContender {
 }
 
 export const RUN: Decision = { do: 'run' };
+
+const MAX_RUN_ON = 64;
+
+/** Whether a contender that has run on for `steps` steps is still in the middle of its round, and awake. */
+export function isUnderWay(stop: Stop, steps: number): boolean {
+  return steps < MAX_RUN_ON && (stop.at === 'call' || (stop.at === 'begin' && stop.action !== 'acquire'));
+}
 
 /** Lets it make every call before the first for which `isWanted` is true. Never resolves if that call is not made. */
 export async function runUpTo(

@@ -71,10 +71,11 @@ export function judgeRecovery(history: History, holds: readonly HoldRecord[]): R
     const doubt = excuse(history.events.slice(0, gaveUp), history);
     if (doubt) return { doubt };
     const wait = formatDuration(history.header.wedgeAfterMs);
-    const wedge = fault ? `no successor within ${wait} of ${fault.label}` : `nobody got the lock within ${wait}`;
+    const isCause = fault && !holds.some(({ who, start }) => who !== fault.who && start >= fault.t);
+    const wedge = isCause ? `no successor within ${wait} of ${fault.label}` : `nobody got the lock within ${wait}`;
     const { left, stranded } = history.events[gaveUp] as EventOf<'gave-up'>;
     if (stranded) return { wedge: `a waiter was never woken, though nobody held the lock for ${wait}` };
-    return { wedge: wedge + describeTraces(history, fault, left) };
+    return { wedge: wedge + describeTraces(history, isCause ? fault : undefined, left) };
   }
   const successor = fault && holds.find(({ who, start }) => who !== fault.who && start >= fault.t);
   return fault && successor ? measureGap(history, fault, successor) : {};

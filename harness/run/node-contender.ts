@@ -1,5 +1,13 @@
 // A HeldContender that is a worker, stopped at its gate before each call of node:fs.
-import type { Claim, Decision, HeldContender, StepResult, Stop } from '../calls/held-contender.ts';
+import {
+  type Claim,
+  type Decision,
+  type HeldContender,
+  isUnderWay,
+  RUN,
+  type StepResult,
+  type Stop,
+} from '../calls/held-contender.ts';
 import type { Sighting } from '../calls/sightings.ts';
 import type { HistoryEvent } from '../history/events.ts';
 import { describeDamage, judgeResource } from '../judge/damage.ts';
@@ -18,8 +26,8 @@ export interface SharedClock {
 }
 
 interface Exchange {
-  left: number;
-  onAnswer(note: GateNote): void;
+  /** True if that was the last. */
+  onAnswer(note: GateNote): boolean;
   resolve(): void;
   reject(error: unknown): void;
 }
@@ -33,7 +41,7 @@ function claimOf(event: HistoryEvent): Claim | undefined {
 }
 
 function encode(order: Order): string {
-  return order.do === 'run' && !order.thenStop && !order.epochs ? '' : encodeLine(order);
+  return order === RUN ? '' : encodeLine(order);
 }
 
 export class NodeContender implements HeldContender {
@@ -75,15 +83,18 @@ export class NodeContender implements HeldContender {
     return (await this.steps(thread, [decision]))[0] as StepResult;
   }
 
-  async steps(_: number, decisions: readonly Decision[]): Promise<StepResult[]> {
+  async steps(_: number, decisions: readonly Decision[], runsOn = false): Promise<StepResult[]> {
     const epochs = this.clock && this.epochsTold < this.clock.epochs.length ? this.clock.epochs : undefined;
     this.epochsTold = epochs?.length ?? this.epochsTold;
+    const orders: Order[] = [...decisions];
+    if (epochs) orders[0] = { ...(orders[0] as Decision), epochs };
+    if (runsOn) orders.push({ ...(orders.pop() as Decision), runsOn });
     const results: StepResult[] = [];
-    const orders = decisions.map(
-      (decision, index): Order => (epochs && index === 0 ? { ...decision, epochs } : decision),
-    );
     this.stops = [];
-    await this.order(orders, (note) => results.push(this.toResult(note as Arrival)));
+    await this.order(orders, (note) => {
+      const ranOn = results.push(this.toResult(note as Arrival)) - orders.length;
+      return ranOn >= 0 && !(runsOn && isUnderWay((note as Arrival).next, ranOn));
+    });
     return results;
   }
 
@@ -109,7 +120,10 @@ export class NodeContender implements HeldContender {
 
   async runErrand<Answer>(errand: Errand): Promise<Answer> {
     let answer: unknown;
-    await this.order([errand], (note) => ({ answer } = note as { answer: unknown }));
+    await this.order([errand], (note) => {
+      ({ answer } = note as { answer: unknown });
+      return true;
+    });
     return answer as Answer;
   }
 
@@ -123,7 +137,7 @@ export class NodeContender implements HeldContender {
   private order(orders: readonly Order[], onAnswer: Exchange['onAnswer']): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.isGone || !this.contender.alive) return reject(new TrialOver());
-      this.exchange = { left: orders.length, onAnswer, resolve, reject };
+      this.exchange = { onAnswer, resolve, reject };
       this.contender.worker.process.openGate(orders.map(encode).join('\n'));
     });
   }
@@ -135,8 +149,7 @@ export class NodeContender implements HeldContender {
     }
     if ('next' in note) this.standAt(note.next);
     const { exchange } = this;
-    exchange?.onAnswer(note);
-    if (!exchange || --exchange.left > 0) return;
+    if (!exchange?.onAnswer(note)) return;
     this.exchange = undefined;
     exchange.resolve();
   }
@@ -147,7 +160,7 @@ export class NodeContender implements HeldContender {
     this.onStop?.();
   }
 
-  private toResult({ result, timed = false, next }: Arrival): StepResult {
+  private toResult({ result, timed, next }: Arrival): StepResult {
     const { events } = this.context.recorder;
     const claims: Claim[] = [];
     let damaged = false;

@@ -105,9 +105,8 @@ export class ReplayAttempt {
       if (!(await allRefused())) return;
     }
     recorder.record({ type: 'deadline' });
-    const stranded =
-      this.trace.contenders.every(({ role }) => role !== 'newcomer') &&
-      !recorder.events.some(({ type }) => type === 'fault');
+    const lastChange = recorder.events.findLast(({ type }) => type === 'fault' || type === 'released');
+    const stranded = lastChange?.type === 'released' && this.trace.contenders.some(({ waits }) => waits);
     if ((await allRefused()) && (await allRefused()))
       recorder.record({ type: 'gave-up', stranded: stranded || undefined });
   }

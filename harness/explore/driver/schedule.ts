@@ -43,13 +43,14 @@ export class Schedule {
     this.snapshot = snapshot;
   }
 
-  async make(moves: readonly Move[]): Promise<void> {
+  /** With `runsOn`, whoever takes the last step finishes its round, which spares a round trip for each call. */
+  async make(moves: readonly Move[], runsOn = false): Promise<void> {
     for (let index = 0; index < moves.length && !this.isOff; ) {
       const move = moves[index] as Move;
       if (isTurn(move)) {
         const turn = this.longestTurn(moves, index);
-        await this.takeTurn(move.who, turn);
         index += turn.length;
+        await this.takeTurn(move.who, turn, runsOn && index === moves.length);
       } else {
         if (move.type === 'kill') this.doomed.add(move.who);
         this.state = this.model.advance(this.state, move) as State;
@@ -83,7 +84,7 @@ export class Schedule {
     return turn;
   }
 
-  private async takeTurn(who: number, turn: readonly Turn[]): Promise<void> {
+  private async takeTurn(who: number, turn: readonly Turn[], runsOn: boolean): Promise<void> {
     const { execution, snapshot, state } = this;
     const contender = await execution.contender(who);
     if (snapshot && !this.isRestored) await execution.restore(who, snapshot.copy);
@@ -95,10 +96,12 @@ export class Schedule {
     const results = await contender.steps(
       0,
       turn.map(({ type }) => (type === 'skip' ? SKIP : RUN)),
+      // A step that is not yet known may be one that can tell who is dead.
+      runsOn && this.doomed.size === 0,
     );
     const owners = snapshot ? [snapshot.owner, ...execution.owners] : execution.owners;
     for (const [index, seen] of results.entries()) {
-      const after = this.onStep(this.state, turn[index] as Turn, seen, owners);
+      const after = this.onStep(this.state, turn[index] ?? { type: 'step', who }, seen, owners);
       this.isOff = after === undefined;
       if (!after) return;
       this.state = after;

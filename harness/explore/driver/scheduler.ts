@@ -44,14 +44,19 @@ export class Scheduler implements Teacher {
     return this.samples.get(model) as State[];
   }
 
-  run(model: Model, state: State, first: Move, guide: Guide = () => []): Promise<State> {
+  run(model: Model, state: State, first: Move, guide?: Guide): Promise<State> {
+    const runsOn = guide?.runsOn;
     return this.teach(model, state, first, async (schedule, moves) => {
-      await schedule.make([...moves, first]);
-      if (schedule.isOff) return;
+      await schedule.make([...moves, first], runsOn);
+      if (schedule.isOff || !guide) return;
       // The dead holder's kill and pause are not counted, which only `state` knows.
       schedule.state = { ...schedule.state, crashes: state.crashes, pauses: state.pauses };
-      for (let more = guide(schedule.state); more.length > 0 && !schedule.isOff; more = guide(schedule.state)) {
-        await schedule.make(more);
+      for (
+        let more = guide.next(schedule.state);
+        more.length > 0 && !schedule.isOff;
+        more = guide.next(schedule.state)
+      ) {
+        await schedule.make(more, runsOn);
       }
     });
   }
@@ -93,13 +98,13 @@ export class Scheduler implements Teacher {
     return schedule.state;
   }
 
-  private notice({ next, claims }: StepResult): void {
+  private notice({ next, claims, timed }: StepResult): void {
     const { sightings } = this.executor;
+    this.traits.fileTimes ||= timed === 'files';
     if (claims.includes('renewed') || claims.includes('heartbeat')) sightings.add({ kind: 'renewal' });
     if (next.at !== 'call') return;
-    const { aliases = false, tellsTime = false, reveals } = effectsOf(next.call);
+    const { aliases = false, reveals } = effectsOf(next.call);
     this.traits.coarse ||= aliases;
-    this.traits.fileTimes ||= tellsTime;
     if (next.call.op === 'opaque') sightings.add({ kind: 'step' });
     if (next.call.op === 'mkdtemp') sightings.add({ kind: 'draw', what: 'mkdtemp' });
     if (reveals || next.call.op === 'probe') sightings.add({ kind: 'identity' });

@@ -1,10 +1,10 @@
 // The search of one lock under one variation: its model, and what has been covered with it.
 import { isCutShort } from '../model/audit.ts';
-import { covers } from '../model/bounds.ts';
+import { covers, PLAINEST } from '../model/bounds.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
 import { type Search, searchAll, searchAtRandom } from '../model/search.ts';
-import { type Bounds, DEAD_HOLDER, EMPTY, type Flaw, type State, stepOf, trailOf } from '../model/state.ts';
+import { type Bounds, DEAD_HOLDER, EMPTY, type Flaw, type Move, type State, stepOf, trailOf } from '../model/state.ts';
 import type { Variation } from '../variations.ts';
 import { type Executor, SearchOver } from './executor.ts';
 import type { Candidate } from './findings.ts';
@@ -73,7 +73,8 @@ export class VariationSearch {
     const { model, pausesMatter } = rules;
     const surprises = model.surprises.length;
     // The first finding is the one reported, and one from the free lock is shorter.
-    if (bounds.procs === 1 && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
+    const isSmall = bounds.procs === 1 || covers(PLAINEST, bounds);
+    if (isSmall && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
     const coverage = await searchAll(search);
     this.states += coverage.states;
     this.cutShort ||= coverage.cutShort;
@@ -120,11 +121,12 @@ export class VariationSearch {
     const { executor, terms, plain } = this.environment;
     const model = new Model(this.scheduler.traits, terms, plain);
     const step = { type: 'step', who: DEAD_HOLDER } as const;
-    const held = await this.scheduler.run(model, EMPTY, step, (state) => {
+    const next = (state: State): Move[] => {
       const last = stepOf(state, DEAD_HOLDER);
       const goesOn = !last.holds && last.outcome !== 'error' && last.refusals < MAX_FREE_REFUSALS && !isCutShort(last);
       return goesOn ? [step] : [];
-    });
+    };
+    const held = await this.scheduler.run(model, EMPTY, step, { next });
     const { holds, outcome, refusals } = stepOf(held, DEAD_HOLDER);
     if (outcome === 'error') return { model, terms: { ...terms, freeRefusals: 0 } };
     if (!holds) throw new SearchOver('error', 'a process on its own could not get the free lock');

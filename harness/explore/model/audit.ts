@@ -53,7 +53,7 @@ function triesOf(state: State, { subjects, refusals }: Audit): number[] {
 export function nextInAudit(state: State, audit: Audit, wedgeAfterMs: number): Move | undefined {
   const tries = triesOf(state, audit);
   const fewest = Math.min(...tries);
-  const isOver = audit.subjects.some((who) => stepOf(state, who).holds || isCutShort(stepOf(state, who)));
+  const isOver = audit.isWon || audit.subjects.some((who) => isCutShort(stepOf(state, who)));
   if (isOver || fewest >= TRIES) return undefined;
   const ms = Math.ceil(wedgeAfterMs / WAIT_PARTS);
   if (state.timeMs - audit.sinceMs < Math.min(fewest, WAIT_PARTS) * ms) return { type: 'pause', ms };

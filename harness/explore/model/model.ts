@@ -107,7 +107,13 @@ export class Model {
     const effect = move.type === 'step' && hadEffect(before.footprint, seen.result) ? before.footprint : undefined;
     const outcome = outcomeOf(seen.claims);
     const step: Step = {
-      ...seen,
+      // Spelt out, since a spread would give steps many shapes.
+      result: seen.result,
+      claims: seen.claims,
+      holds: seen.holds,
+      damaged: seen.damaged,
+      timed: seen.timed,
+      next: seen.next,
       id: ++this.lastId,
       life: this.lifeAfter(before, seen),
       outcome,
@@ -118,7 +124,7 @@ export class Model {
       calls: before.next.at === 'call' ? before.calls + 1 : 0,
       sleeps: before.next.at === 'begin' ? 0 : before.sleeps + Number(before.next.at === 'sleeping'),
     };
-    this.timed ||= seen.timed;
+    this.timed ||= seen.timed !== undefined;
     if (known) this.steps.delete(causes);
     this.steps.set(seen.timed || (effect && this.traits.fileTimes) ? `${causes}@${state.timeMs}` : causes, step);
     return this.take(state, move, step);
@@ -163,7 +169,7 @@ export class Model {
       crashes: state.crashes,
       pauses: state.pauses,
       serial: this.plain ? String(step.id) : '',
-      audit: state.audit,
+      audit: state.audit && step.holds ? { ...state.audit, isWon: true } : state.audit,
       parent: state,
       move,
     };

@@ -10,8 +10,12 @@ const MAX_STATES = 3_000_000;
 /** Schedules that are under way get their turn after this many moves in memory. */
 const MOVES_PER_TURN = 256;
 
-/** Given the state that a schedule has reached, the moves to make next. None ends it. */
-export type Guide = (state: State) => readonly Move[];
+export interface Guide {
+  /** Given the state that a schedule has reached, the moves to make next. None ends it. */
+  next(state: State): readonly Move[];
+  /** Whoever takes the last of them may finish its round unasked. */
+  runsOn?: boolean;
+}
 
 /** What the search asks when the model does not know a step. */
 export interface Teacher {
@@ -50,7 +54,7 @@ interface Branch {
 
 /** Goes on without pre-empting, for as long as that leads to something new. */
 function guideOf({ rules, wantsWedges }: Search): Guide {
-  return (from: State): Move[] => {
+  const next = (from: State): Move[] => {
     const moves: Move[] = [];
     for (let state: State | undefined = from; state; ) {
       const move = rules.findingIn(state) ? undefined : rules.movesFrom(state, wantsWedges())[0];
@@ -60,6 +64,7 @@ function guideOf({ rules, wantsWedges }: Search): Guide {
     }
     return moves;
   };
+  return { next, runsOn: true };
 }
 
 export async function searchAll(search: Search): Promise<Coverage> {

@@ -61,6 +61,8 @@ export interface Audit {
   subjects: number[];
   /** How often each had been refused before. */
   refusals: number[];
+  /** One of them has had the lock. */
+  isWon?: boolean;
 }
 
 export interface State {
@@ -86,7 +88,6 @@ const START: Step = {
   claims: [],
   holds: false,
   damaged: false,
-  timed: false,
   next: { at: 'begin', action: 'acquire' },
   footprint: { names: [] },
   attempts: 0,

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
 import type { Call } from '../../calls/call.ts';
 import { effectsOf } from '../../calls/effects.ts';
-import { type Decision, RUN, type Stop } from '../../calls/held-contender.ts';
+import { type Decision, isUnderWay, RUN, type Stop } from '../../calls/held-contender.ts';
 import { queue, waitAtGate } from '../channel.ts';
 import { describeOutcome, describePath, openEffects, opOfCall } from '../describe.ts';
 import { findOrigin } from '../intercept/origin.ts';
@@ -57,6 +57,8 @@ export class Gate implements Tap {
   private readonly count: ReturnType<typeof callCounter>;
   private isExpected: boolean;
   private result: string | undefined;
+  /** How many steps it has taken unasked, if it was told to run on. */
+  private ranOn: number | undefined;
   /** The call after which it is to stop. Until that returns, no other is held. */
   private last: { call: NodeCall; stop: Stop & { at: 'call' }; failed: boolean } | undefined;
 
@@ -71,9 +73,14 @@ export class Gate implements Tap {
   pass(next: Stop): Decision | undefined {
     if (this.isOpen) return undefined;
     const { clock } = this.options;
-    if (!this.isExpected) tell({ result: this.result, timed: clock?.wasRead || undefined, next });
+    const timed = clock?.fileTimeWasRead ? 'files' : clock?.wasRead ? 'clock' : undefined;
+    if (!this.isExpected) tell({ result: this.result, timed, next });
     this.isExpected = false;
     this.result = undefined;
+    if (this.ranOn !== undefined && isUnderWay(next, this.ranOn++)) {
+      clock?.beginStep();
+      return RUN;
+    }
     for (;;) {
       const line = waitAtGate();
       const order: Order = line === '' ? RUN : parse(line);
@@ -83,6 +90,7 @@ export class Gate implements Tap {
       }
       if (order.do === 'run' || order.do === 'fail' || order.do === 'skip') {
         clock?.beginStep(order.epochs);
+        this.ranOn = order.runsOn ? 0 : undefined;
         return order;
       }
       tell({ answer: unseen(() => this.runErrand(order)) ?? null });

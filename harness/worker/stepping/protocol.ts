@@ -1,5 +1,5 @@
 // What the runner and a worker say to each other while the worker is held at its gate.
-import type { Decision, Stop } from '../../calls/held-contender.ts';
+import type { Decision, StepResult, Stop } from '../../calls/held-contender.ts';
 import type { Sighting } from '../../calls/sightings.ts';
 
 export type Draws = 'seeded' | 'lowest' | 'highest';
@@ -29,8 +29,7 @@ export interface LoopOptions {
 /** A worker's note on reaching its gate: how the last step went, and what comes next. */
 export interface Arrival {
   result?: string;
-  /** It read a clock, or a file's times, since the last gate. */
-  timed?: boolean;
+  timed?: StepResult['timed'];
   next: Stop;
 }
 
@@ -60,7 +59,7 @@ export type Errand = { do: 'tick' | 'save' } | { do: 'restore'; entries: SavedEn
 
 /** An empty line stands for a plain `run`. */
 export type Order =
-  | (Decision & { epochs?: Epoch[] })
+  | (Decision & { epochs?: Epoch[]; runsOn?: boolean })
   /** Opens the gate for good. Under the explorer the contender then releases and leaves. */
   | { do: 'resume' }
   | Errand;

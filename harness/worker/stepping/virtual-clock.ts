@@ -44,6 +44,7 @@ export function awaitFileTick(marker: string): number {
 export class VirtualClock {
   /** Set by every reading. */
   wasRead = false;
+  fileTimeWasRead = false;
 
   private epochs: Epoch[] = [{ atMs: 0 }];
   private readonly start: ClockStart;
@@ -58,7 +59,7 @@ export class VirtualClock {
 
   /** `epochs` are given when time has passed since the last step. */
   beginStep(epochs: Epoch[] = this.epochs): void {
-    this.wasRead = false;
+    this.wasRead = this.fileTimeWasRead = false;
     this.epochs = epochs;
   }
 
@@ -80,23 +81,33 @@ export class VirtualClock {
     this.ownMs = Math.max(this.elapsed(), ms);
   }
 
-  /** Rewrites the times of a stat's result to the epochs in which they were stamped. */
+  /** Moves the times of a stat's result to the epochs in which they were stamped, if and when the lock reads them. */
   translate(stats: Record<string, unknown>): void {
-    this.wasRead = true;
+    const { epochs } = this;
     for (const field of FILE_TIMES) {
-      const realMs = Number(stats[`${field}Ms`]);
-      if (!isStamped(realMs)) continue;
-      const ms =
-        this.start.wallMs - FRESH_AGE_MS + (this.epochs.find(({ untilMs = realMs }) => realMs <= untilMs)?.atMs ?? 0);
-      const big = typeof stats[`${field}Ms`] === 'bigint';
-      stats[`${field}Ms`] = big ? BigInt(ms) : ms;
-      if (big) stats[`${field}Ns`] = BigInt(ms) * 1_000_000n;
-      stats[field] = new Date(ms);
+      const real = stats[`${field}Ms`];
+      if (real === undefined) continue;
+      const realMs = Number(real);
+      const epoch = epochs.find(({ untilMs = realMs }) => realMs <= untilMs);
+      const ms = isStamped(realMs) ? this.start.wallMs - FRESH_AGE_MS + (epoch?.atMs ?? 0) : realMs;
+      const isBig = typeof real === 'bigint';
+      this.defineTime(stats, field, new Date(Math.round(ms)));
+      this.defineTime(stats, `${field}Ms`, isBig ? BigInt(ms) : ms);
+      if (isBig) this.defineTime(stats, `${field}Ns`, ms === realMs ? stats[`${field}Ns`] : BigInt(ms) * 1_000_000n);
     }
   }
 
   stop(): void {
     current = undefined;
     replaceDateNow(undefined);
+  }
+
+  private defineTime(stats: object, name: string, initial: unknown): void {
+    let value = initial;
+    const get = (): unknown => {
+      this.wasRead = this.fileTimeWasRead = true;
+      return value;
+    };
+    Object.defineProperty(stats, name, { get, set: (given) => (value = given), enumerable: true, configurable: true });
   }
 }
