@@ -2,6 +2,7 @@
 import pMap from 'p-map';
 import type { Host, Site } from '../hosts/host.ts';
 import { HarnessError, messageOf } from '../support/errors.ts';
+import { explainLimit } from '../support/limit-errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import type { LockInfo } from '../worker/protocol.ts';
 import { canShareWorkers, type LockUnderTest } from './lock-under-test.ts';
@@ -22,7 +23,8 @@ export async function loadModule(worker: Worker, module: string, patienceMs: num
     return info;
   } catch (error) {
     await worker.kill();
-    throw worker.launchError ?? new LoadFailed(messageOf(error));
+    const limit = explainLimit(error);
+    throw worker.launchError ?? (limit ? new HarnessError(limit) : new LoadFailed(messageOf(error)));
   }
 }
 

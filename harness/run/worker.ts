@@ -69,7 +69,7 @@ export class Worker {
     return new Promise((resolve, reject) => {
       this.waiting.set(id, (reply) => {
         if (reply?.failure === undefined) resolve(reply?.value as ResultOf<Name> | undefined);
-        else reject(new RequestFailed(reply.failure));
+        else reject(Object.assign(new RequestFailed(reply.failure), { code: reply.code }));
       });
     });
   }

@@ -1,5 +1,5 @@
 // A worker process. It loads only Node built-ins and the lock under test.
-import { messageOf } from '../support/errors.ts';
+import { codeOf, messageOf } from '../support/errors.ts';
 import { splitLines } from '../support/lines.ts';
 import { send } from './channel.ts';
 import { currentSession, handlers, taint } from './commands.ts';
@@ -14,7 +14,7 @@ const { parse } = JSON;
 function obey(request: Request): void {
   const id = request[0];
   const fail = (error: unknown): void =>
-    id === 0 ? onUncaught(error) : send({ type: 'reply', id, failure: messageOf(error) });
+    id === 0 ? onUncaught(error) : send({ type: 'reply', id, failure: messageOf(error), code: codeOf(error) });
   const answer = (value: unknown): void => void (id === 0 || send({ type: 'reply', id, value }));
   try {
     const result = (handlers[request[1]] as (args: unknown) => unknown)(request[2]);

@@ -97,6 +97,7 @@ export interface Reply {
   id: number;
   value?: unknown;
   failure?: string;
+  code?: string;
 }
 
 /** `t` and `since` are readings of the worker's own monotonic clock. */
