@@ -3,6 +3,7 @@ import { constants } from 'node:os';
 import { adoptOrphans } from '../hosts/orphans.ts';
 import type { Catalogue } from '../jobs/catalogue.ts';
 import { HarnessError, oneLine, UsageError } from '../support/errors.ts';
+import { explainLimit } from '../support/limit-errors.ts';
 import { unknownName } from '../support/names.ts';
 import { listCompiled, version } from '../support/package.ts';
 import { formatHelp, parseArguments } from './arguments.ts';
@@ -39,10 +40,12 @@ async function dispatch(argv: readonly string[], catalogue: Catalogue, signal: A
 }
 
 function explain(error: unknown): number {
-  if (error instanceof UsageError) console.error(`lockrace: ${oneLine(error.message, 1000)}`);
+  const limit = explainLimit(error);
+  if (limit) console.error(`lockrace: ${limit}`);
+  else if (error instanceof UsageError) console.error(`lockrace: ${oneLine(error.message, 1000)}`);
   else if (error instanceof HarnessError) console.error(`lockrace: ${error.message}`);
   else console.error('lockrace: internal error:', error);
-  return error instanceof UsageError ? EXIT.usage : EXIT.error;
+  return error instanceof UsageError && !limit ? EXIT.usage : EXIT.error;
 }
 
 export async function main(argv: readonly string[], catalogue: Catalogue): Promise<number> {

@@ -2,25 +2,41 @@
 // without execa, whose loading and per-child streams would be a fifth of a short run.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { codeOf, HarnessError } from '../support/errors.ts';
+import { causeOf, HarnessError } from '../support/errors.ts';
+import { explainLimit } from '../support/limit-errors.ts';
 import { compiled } from '../support/package.ts';
+import { findShortage, requireRoom, reserveRoom } from './headroom.ts';
 import type { Exit, LaunchOptions, WorkerProcess } from './host.ts';
 import { childEnvironment, entrust } from './reaper.ts';
 import { attachWorker, WORKER_STDIO } from './worker-pipes.ts';
 
-function neverStarted(cause: Promise<unknown>): WorkerProcess {
-  const exited = cause.then((error): Exit => {
-    throw new HarnessError(
-      `cannot start a worker (${codeOf(error)}): lower --procs, or raise the process and file limits`,
-    );
+function explainSpawn(error: unknown): HarnessError {
+  return new HarnessError(explainLimit(error) ?? `cannot start a worker: ${causeOf(error)}`);
+}
+
+function neverStarted(reason: HarnessError | Promise<HarnessError>): WorkerProcess {
+  const exited = Promise.resolve(reason).then((error): Exit => {
+    throw error;
   });
   return { send: (): void => {}, openGate: (): void => {}, signal: (): void => {}, exited };
+}
+
+/** A worker that ends while there is a shortage may have ended because of it, so its end is not the lock's. */
+function watchRoom(pid: number, worker: WorkerProcess): WorkerProcess {
+  const release = reserveRoom(pid);
+  const exited = worker.exited.then((exit) => {
+    requireRoom();
+    return exit;
+  });
+  return { ...worker, exited: exited.finally(release) };
 }
 
 export function launchLocal({ wrapper = [], onLine }: LaunchOptions): WorkerProcess {
   const [program = '', ...args] = [...wrapper, process.execPath, compiled('harness/worker/cached-main.cjs')];
   let child: ChildProcess;
   try {
+    const shortage = findShortage(1);
+    if (shortage) return neverStarted(shortage);
     child = spawn(program, args, {
       stdio: [...WORKER_STDIO],
       env: childEnvironment(),
@@ -28,9 +44,9 @@ export function launchLocal({ wrapper = [], onLine }: LaunchOptions): WorkerProc
       windowsHide: true,
     });
   } catch (error) {
-    return neverStarted(Promise.resolve(error));
+    return neverStarted(explainSpawn(error));
   }
-  if (child.pid === undefined) return neverStarted(once(child, 'error').then(([error]) => error));
+  if (child.pid === undefined) return neverStarted(once(child, 'error').then(([error]) => explainSpawn(error)));
   child.once('exit', entrust(child.pid));
-  return attachWorker(child, onLine);
+  return watchRoom(child.pid, attachWorker(child, onLine));
 }

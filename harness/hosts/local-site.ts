@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import pMap from 'p-map';
 import { now } from '../support/clock.ts';
 import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
+import { countRoom, findShortage } from './headroom.ts';
 import { type Host, type Site, TAKING_TURNS } from './host.ts';
 import { launchLocal } from './local-process.ts';
 import { availableBytes, describeMount, isFull, readIdentity, WORKER_BYTES } from './machine.ts';
@@ -39,7 +40,10 @@ export function openLocalSite(dir: string = tmpdir()): Site {
   const scratch = makeScratch(dir);
   const forget = entrust(scratch);
   const cores = availableParallelism();
-  const workers = Math.min(MAX_OVERLAPPING_WORKERS, 120 * cores, Math.floor(availableBytes() / 2 / WORKER_BYTES));
+  // Half of what there is room for, since trials also have victims and spares.
+  const room = Math.min(countRoom(2 * MAX_OVERLAPPING_WORKERS), availableBytes() / WORKER_BYTES);
+  const workers = Math.max(1, Math.min(120 * cores, Math.floor(room / 2)));
+  let shortage: Error | undefined;
   const finished: string[] = [];
   let sweptAt = now();
   return {
@@ -51,6 +55,9 @@ export function openLocalSite(dir: string = tmpdir()): Site {
     },
     pace: { leaseMs: 300, slackMs: 0, hangMs: 5000, workers, cores, takesTurns: cores === 1, startMs: 40 },
     hosts: [localHost('local', scratch)],
+    get failure(): Error | undefined {
+      return (shortage ??= findShortage());
+    },
     async makeDir(name: string): Promise<void> {
       try {
         mkdirSync(join(scratch, name));

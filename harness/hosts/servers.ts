@@ -8,6 +8,7 @@ import { execa } from 'execa';
 import type { Lab, Server, ServerOptions } from '../../locks/support/contract.ts';
 import { causeOf, HarnessError, oneLine } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
+import { requireRoom } from './headroom.ts';
 import { entrust, signalGroup } from './reaper.ts';
 
 const START_PATIENCE_MS = 60_000;
@@ -69,6 +70,7 @@ function launch(program: string, args: string[], { dir, ready, env, user, stopWi
   });
   const started = settlesWithin(outcome, START_PATIENCE_MS).then(async (settled) => {
     if (settled && (await outcome)) return;
+    requireRoom();
     const how = settled ? 'failed' : `was not ready after ${START_PATIENCE_MS / 1000} s`;
     throw new HarnessError(`${basename(program)} ${how}: ${oneLine(output.slice(-OUTPUT_TAIL))}`);
   });
@@ -129,6 +131,7 @@ export class ServerLab implements Lab {
 
   launch(program: string, args: string[], options: ServerOptions): Server {
     this.checkOpen();
+    requireRoom(1);
     const server = launch(program, args, options);
     this.servers.push(server);
     return server;

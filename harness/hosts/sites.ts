@@ -3,6 +3,7 @@
 import { UsageError } from '../support/errors.ts';
 import { normaliseName, splitList, unknownName } from '../support/names.ts';
 import { parseInteger } from '../support/numbers.ts';
+import { requireRoom } from './headroom.ts';
 import type { Pace, Site } from './host.ts';
 import { openLocalSite } from './local-site.ts';
 import { availableBytes, WORKER_BYTES } from './machine.ts';
@@ -61,6 +62,7 @@ function planLocal(flags: SiteFlags, { procs }: SiteNeeds): SitePlan {
   if (Number(needed) > Number(available)) {
     throw new UsageError(`--procs ${procs} needs about ${needed} MB of memory, and ${available} MB is available`);
   }
+  requireRoom(procs);
   const site = openLocalSite(flags.dir);
   return { fs: 'local', pace: site.pace, copies: 1, open: async (): Promise<Site> => site, discard: site.close };
 }
@@ -84,6 +86,7 @@ function refuseUnused(flags: SiteFlags, names: readonly string[]): void {
 
 /** Throws a UsageError for anything that can be known to be wrong before a trial runs. */
 export async function planSites(flags: SiteFlags, needs: SiteNeeds): Promise<SitePlan[]> {
+  requireRoom(1);
   if (wantsSsh(flags)) return [await (await import('./ssh/site.ts')).planSsh(flags, needs)];
   const typed = splitList(flags.fs ?? 'local', '--fs');
   const unknown = typed.find((name) => !FILESYSTEMS.includes(normaliseName(name)));

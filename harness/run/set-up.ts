@@ -56,7 +56,7 @@ export class SetUps {
     } catch (error) {
       if (codeOf(error) === 'ELOCKUNSUPPORTED') return { ...lock, unsupported: messageOf(error) };
       if (error instanceof HarnessError) throw error;
-      throw new UsageError(`cannot set up the lock ${lock.spec}: ${messageOf(error)}`);
+      throw new UsageError(`cannot set up the lock ${lock.spec}: ${messageOf(error)}`, { cause: error });
     }
   }
 }

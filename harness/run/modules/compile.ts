@@ -6,6 +6,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, OnLoadResult, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
+import { requireRoom } from '../../hosts/headroom.ts';
 import { entrust } from '../../hosts/reaper.ts';
 import { causeOf, HarnessError, messageOf } from '../../support/errors.ts';
 import { LoadFailed } from '../pool.ts';
@@ -40,6 +41,7 @@ function inScratch<T>(use: (folder: string) => T): T {
 
 /** Saves a generated module until this process ends, and returns its path. */
 export function saveModule(name: string, text: string): string {
+  requireRoom(1);
   const path = inScratch((folder) => join(folder, `${++written}-${name}`));
   inScratch(() => writeFileSync(path, text));
   return path;
@@ -67,6 +69,7 @@ function keepInPlace(format: Format, packagesFrom: string | undefined): Plugin {
 }
 
 async function compileAs(format: Format, file: string, packagesFrom: string | undefined): Promise<string> {
+  requireRoom(1);
   const { build } = await import('esbuild');
   const withRequire = `import { createRequire as __makeRequire } from 'node:module';
     globalThis.require ??= __makeRequire(${JSON.stringify(file)});`;
@@ -94,18 +97,15 @@ async function compileAs(format: Format, file: string, packagesFrom: string | un
 
 function explain(error: unknown): Error {
   const first = (error as Partial<BuildFailure>).errors?.[0];
-  if (!first) return error instanceof HarnessError ? error : new LoadFailed(messageOf(error));
+  if (!first) return error instanceof HarnessError ? error : new LoadFailed(messageOf(error), { cause: error });
   const { location, text } = first;
   return new LoadFailed(location ? `${relative('.', location.file)}:${location.line}: ${text}` : text);
 }
 
 /** Types are dropped, not checked. With `packagesFrom`, the module gets that folder's packages in place of its own. */
 export async function compileModule(file: string, packagesFrom?: string): Promise<string> {
-  try {
-    // CommonJS cannot hold a top-level await.
-    if (!isDeclaredEsm(file)) return await compileAs('cjs', file, packagesFrom);
-  } catch (error) {
-    if (!/top-level await/i.test(messageOf(error))) throw explain(error);
-  }
-  return compileAs('esm', file, packagesFrom).catch((error: unknown) => Promise.reject(explain(error)));
+  const asEsm = (): Promise<string> => compileAs('esm', file, packagesFrom);
+  // CommonJS cannot hold a top-level await. Any other mistake fails both ways.
+  const compiling = isDeclaredEsm(file) ? asEsm() : compileAs('cjs', file, packagesFrom).catch(asEsm);
+  return compiling.catch((error: unknown) => Promise.reject(explain(error)));
 }

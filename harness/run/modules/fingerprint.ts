@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import type { OnResolveResult, Plugin, PluginBuild } from 'esbuild';
+import { requireRoom } from '../../hosts/headroom.ts';
 
 export interface Sources {
   /** JavaScript or TypeScript. Whatever it imports counts too, packages included. */
@@ -30,6 +31,7 @@ const FOLLOW_WHAT_IS_THERE: Plugin = {
 };
 
 async function listImports(module: string): Promise<string[]> {
+  requireRoom(1);
   const { build } = await import('esbuild');
   try {
     const { metafile } = await build({

@@ -1,3 +1,4 @@
+import { requireRoom } from '../../hosts/headroom.ts';
 import { localHost } from '../../hosts/local-site.ts';
 import type { LockInfo } from '../../worker/protocol.ts';
 import { loadModule } from '../pool.ts';
@@ -9,7 +10,10 @@ const LOAD_PATIENCE_MS = 15_000;
 export async function inspectModule(module: string): Promise<LockInfo> {
   const worker = new Worker(localHost('local', ''));
   try {
-    return await loadModule(worker, module, LOAD_PATIENCE_MS);
+    const info = await loadModule(worker, module, LOAD_PATIENCE_MS);
+    // This also learns how many processes a worker of this lock needs, before many start at once.
+    requireRoom();
+    return info;
   } finally {
     await worker.kill();
   }

@@ -19,7 +19,9 @@ export async function refusing<T>(what: string, load: () => Promise<T>): Promise
   try {
     return await load();
   } catch (error) {
-    throw error instanceof LoadFailed ? new UsageError(`cannot use ${what}: ${error.message}`) : error;
+    throw error instanceof LoadFailed
+      ? new UsageError(`cannot use ${what}: ${error.message}`, { cause: error })
+      : error;
   }
 }
 

@@ -1,0 +1,18 @@
+import { rmSync } from 'node:fs';
+
+/** The pid of a child that leads its own process group, or a folder. */
+export type Charge = number | string;
+
+/** Kills first, so that nobody is still writing in a folder. */
+export function disposeOf(charges: ReadonlySet<Charge>): void {
+  for (const pid of charges) {
+    try {
+      if (typeof pid === 'number') process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL');
+    } catch {
+      // It has gone by itself.
+    }
+  }
+  for (const folder of charges) {
+    if (typeof folder === 'string') rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
