@@ -1,16 +1,27 @@
 // flock(2) on a file that is never removed. The kernel releases it when the holder dies.
 //
 // Limits: a stopped holder blocks everyone, and some network filesystems refuse it or keep it local to one client.
+import { closeSync, openSync } from 'node:fs';
 import type { Context, Hold, Lock } from './support/contract.ts';
-import { lockOpenFile } from './support/libc.ts';
+import { ignoring } from './support/errors.ts';
+import { loadLibc } from './support/libc.ts';
 
-const LOCK_EX = 2;
-const LOCK_NB = 4;
+const LOCK_EX = 2; // exclusive
+const LOCK_NB = 4; // fail instead of waiting
 
 export default {
   name: 'flock',
   description: "The kernel's flock(2), which dies with its holder.",
 
-  tryAcquire: (context: Context): Promise<Hold | null> =>
-    lockOpenFile(context, 'flock', (libc, fd) => libc.flock(fd, LOCK_EX | LOCK_NB)),
+  async tryAcquire({ path, step }: Context): Promise<Hold | null> {
+    const { flock } = await loadLibc();
+    const fd = openSync(path, 'a');
+    try {
+      step('flock', () => flock(fd, LOCK_EX | LOCK_NB));
+    } catch (error) {
+      closeSync(fd);
+      return ignoring('EAGAIN')(error) ?? null;
+    }
+    return { release: (): void => closeSync(fd) };
+  },
 } satisfies Lock;

@@ -7,7 +7,7 @@ import { explore } from '../testing/exploring.ts';
 const PRELUDE = `
   import { setTimeout as sleep } from 'node:timers/promises';
   import { succeeds } from '${compiled('locks/support/errors.js')}';
-  import { lockOpenFile } from '${compiled('locks/support/libc.js')}';
+  import flock from '${compiled('locks/flock.js')}';
   import { readRegister, swapRegister } from '${compiled('locks/support/register.js')}';
   const gone = (call) => succeeds(call, 'ENOENT', 'ENOTEMPTY');
   /** The mkdir lock's compare-and-swap. */
@@ -93,7 +93,7 @@ const MUTANTS = [
   {
     name: 'flock, then unlink at release',
     members: `async tryAcquire(context) {
-      const hold = await lockOpenFile(context, 'flock', (libc, fd) => libc.flock(fd, 6));
+      const hold = await flock.tryAcquire(context);
       return hold && { release() { gone(() => fs.unlinkSync(context.path)); hold.release(); } };
     }`,
     flags: { procs: '3' },
