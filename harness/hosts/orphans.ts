@@ -2,7 +2,7 @@
 // pids, and a correct pid-file lock looks wedged. So the command adopts its own descendants, and reaps them itself.
 import type { ChildProcess } from 'node:child_process';
 import { subscribe } from 'node:diagnostics_channel';
-import { createRequire } from 'node:module';
+import { loadLibc } from '../support/libc.ts';
 
 const PR_SET_CHILD_SUBREAPER = 36;
 const P_ALL = 0;
@@ -12,10 +12,9 @@ const PEEK = WNOHANG | 4 | 0x0100_0000 | 0x2000_0000;
 const SIGINFO = { bytes: 128, pidOffset: 16 };
 
 function adopt(): void {
-  const koffi: typeof import('koffi').default = createRequire(import.meta.url)('koffi');
-  const libc = koffi.load('libc.so.6');
-  const waitid = libc.func('int waitid(int, int, void *, int)');
-  const waitpid = libc.func('int waitpid(int, void *, int)');
+  const libc = loadLibc();
+  const waitid = libc.bind('int waitid(int, int, void *, int)');
+  const waitpid = libc.bind('int waitpid(int, void *, int)');
   const info = Buffer.alloc(SIGINFO.bytes);
   /** Node must reap these itself, or it never learns that they have ended. */
   const own = new Set<ChildProcess>();
@@ -32,7 +31,7 @@ function adopt(): void {
     }
   };
   process.on('SIGCHLD', reap);
-  libc.func('int prctl(int, unsigned long, unsigned long, unsigned long, unsigned long)')(
+  libc.bind('int prctl(int, unsigned long, unsigned long, unsigned long, unsigned long)')(
     PR_SET_CHILD_SUBREAPER,
     1,
     0,

@@ -1,13 +1,12 @@
 // One writer for a run's folder. The lock is the kernel's, so it dies with its holder, even in another container.
 import { closeSync, constants as flags, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { codeOf } from '../support/errors.ts';
+import { loadLibc } from '../support/libc.ts';
 
 /** `unavailable`: this filesystem or platform has no such lock. */
 export type Claim = { release(): void } | 'taken' | 'unavailable';
 
-const LIBRARIES: Record<string, string> = { linux: 'libc.so.6', darwin: '/usr/lib/libSystem.B.dylib' };
 const LOCK_EX = 2;
 const LOCK_NB = 4;
 /** libuv's flags on Windows: share the file with nobody, and delete it when it is closed. */
@@ -28,10 +27,10 @@ function claimOnWindows(path: string): Claim {
 export function claimFile(path: string, fd: number): Claim {
   if (process.platform === 'win32') return claimOnWindows(path);
   try {
-    const koffi: typeof import('koffi').default = createRequire(import.meta.url)('koffi');
-    const flock = koffi.load(LIBRARIES[process.platform] ?? '').func('int flock(int, int)');
+    const libc = loadLibc();
+    const flock = libc.bind('int flock(int, int)');
     if (flock(fd, LOCK_EX | LOCK_NB) === 0) return { release: (): void => {} };
-    return koffi.errno() === constants.errno.EWOULDBLOCK ? 'taken' : 'unavailable';
+    return libc.errno() === constants.errno.EWOULDBLOCK ? 'taken' : 'unavailable';
   } catch {
     return 'unavailable';
   }
