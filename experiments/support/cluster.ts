@@ -7,17 +7,17 @@ import type { Cluster } from '../../locks/support/contract.ts';
 
 /** The contenders are gone before the store is, or their last calls would fail. */
 export async function withCluster(trial: Trial, script: (cluster: Cluster) => Promise<void>): Promise<void> {
-  const { service, openLab } = trial.setting.lock;
-  if (!service?.replicate || !openLab) trial.giveUp('unsupported', 'the lock has no replicated store');
-  const lab = openLab();
+  const { service, openServers } = trial.setting.lock;
+  if (!service?.replicate || !openServers) trial.giveUp('unsupported', 'the lock has no replicated store');
+  const servers = openServers();
   try {
-    await script(await service.replicate(lab));
+    await script(await service.replicate(servers));
     await trial.dismiss();
   } catch (error) {
     await Promise.all(trial.contenders.map((contender) => contender.discard()));
     if (error instanceof TrialOver || error instanceof LoadFailed) throw error;
     trial.giveUp('inconclusive', oneLine(`the failover could not be staged: ${messageOf(error)}`));
   } finally {
-    await lab.close();
+    await servers.close();
   }
 }

@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import type { Lab, Server, ServerOptions } from '../../locks/support/contract.ts';
+import type { Server, ServerOptions, SetUpContext } from '../../locks/support/contract.ts';
 import { causeOf, HarnessError, oneLine } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import { requireRoom } from './headroom.ts';
@@ -89,7 +89,7 @@ function launch(program: string, args: string[], { dir, ready, env, user, stopWi
 }
 
 /** Closing it, or aborting `signal`, stops every server that it started and removes their folders. */
-export class ServerLab implements Lab {
+export class LocalServers implements SetUpContext {
   readonly options: Record<string, string>;
   readonly procs: number;
 

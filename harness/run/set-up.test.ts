@@ -25,8 +25,8 @@ test("a user's lock is set up once, and each contender connects before it tries"
 });
 
 test('a server that fails to start is named with its last words', async () => {
-  const lock = writeLock(`async tryAcquire() {}, setUp: (lab) =>
-    lab.launch('sh', ['-c', 'echo no room >&2'], { dir: lab.makeDir(), ready: /never/ }).started`);
+  const lock = writeLock(`async tryAcquire() {}, setUp: (context) =>
+    context.launch('sh', ['-c', 'echo no room >&2'], { dir: context.makeDir(), ready: /never/ }).started`);
   const { exitCode, stderr } = await run(`${RACE} --locks ${lock}`);
   expect([exitCode, stderr]).toEqual([3, 'lockrace: sh failed: no room']);
 });

@@ -1,7 +1,7 @@
 // Runs each lock's `setUp` once, before any trial, and undoes it when the run ends.
 import type { Service } from '../../locks/support/contract.ts';
 import type { Site } from '../hosts/host.ts';
-import type { ServerLab } from '../hosts/servers.ts';
+import type { LocalServers } from '../hosts/servers.ts';
 import { codeOf, HarnessError, messageOf, UsageError } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import { loadLock } from '../worker/load-lock.ts';
@@ -14,12 +14,12 @@ const CLOSE_PATIENCE_MS = 10_000;
 export interface ReadyLock extends LockUnderTest {
   service?: Service;
   /** A place for servers of a trial's own. Close it when the trial ends. */
-  openLab?(): ServerLab;
+  openServers?(): LocalServers;
 }
 
 export class SetUps {
   private readonly signal: AbortSignal;
-  private readonly labs: ServerLab[] = [];
+  private readonly contexts: LocalServers[] = [];
   private readonly services: Service[] = [];
 
   constructor(signal: AbortSignal) {
@@ -37,22 +37,22 @@ export class SetUps {
   async close(): Promise<void> {
     const closing = this.services.map(async (service) => service.close?.());
     if (closing.length > 0) await settlesWithin(Promise.allSettled(closing), CLOSE_PATIENCE_MS);
-    await Promise.all(this.labs.map((lab) => lab.close()));
+    await Promise.all(this.contexts.map((context) => context.close()));
   }
 
   private async setUp(lock: LockUnderTest, procs: number): Promise<ReadyLock> {
-    const { ServerLab } = await import('../hosts/servers.ts');
-    const openLab = (): ServerLab => new ServerLab(lock.options, procs, this.signal);
-    const lab = openLab();
-    this.labs.push(lab);
+    const { LocalServers } = await import('../hosts/servers.ts');
+    const openServers = (): LocalServers => new LocalServers(lock.options, procs, this.signal);
+    const context = openServers();
+    this.contexts.push(context);
     try {
-      const starting = loadLock(lock.module).then((module) => module.setUp?.(lab));
+      const starting = loadLock(lock.module).then((module) => module.setUp?.(context));
       const aborted = new Promise((done) => this.signal.addEventListener('abort', done, { once: true }));
       if (!(await settlesWithin(Promise.race([starting, aborted]), SET_UP_PATIENCE_MS))) throw new Error('it hung');
       this.signal.throwIfAborted();
       const service = (await starting) ?? {};
       this.services.push(service);
-      return { ...lock, info: { ...lock.info, version: service.version ?? lock.info.version }, service, openLab };
+      return { ...lock, info: { ...lock.info, version: service.version ?? lock.info.version }, service, openServers };
     } catch (error) {
       if (codeOf(error) === 'ELOCKUNSUPPORTED') return { ...lock, unsupported: messageOf(error) };
       if (error instanceof HarnessError) throw error;

@@ -2,7 +2,7 @@
 import { chmodSync, readdirSync, readlinkSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import type { Lock } from '../../locks/support/contract.ts';
-import { ServerLab } from '../hosts/servers.ts';
+import { LocalServers } from '../hosts/servers.ts';
 import { isRunning, tempDir } from './cli.ts';
 import { lacks, works } from './requires.ts';
 
@@ -15,15 +15,15 @@ export function lacksStores(): boolean {
 }
 
 /** Closed when the test ends. */
-export function testLab(): ServerLab {
-  const lab = new ServerLab({}, 2, new AbortController().signal);
-  onTestFinished(() => lab.close());
-  return lab;
+export function testServers(): LocalServers {
+  const context = new LocalServers({}, 2, new AbortController().signal);
+  onTestFinished(() => context.close());
+  return context;
 }
 
 /** The URLs of servers that stand in for a user's own. */
 export async function startStore(lock: Lock): Promise<string[]> {
-  const service = await lock.setUp?.(testLab());
+  const service = await lock.setUp?.(testServers());
   return JSON.parse(service?.options?.['store-addresses'] ?? '');
 }
 

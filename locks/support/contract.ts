@@ -14,7 +14,7 @@ export interface Lock {
   /** For each `KEY=VALUE` of `--lock-option` that makes its clock coarse, by how much a lease may then overrun. */
   clockTicksMs?: Record<string, number>;
   /** Runs once in the runner, before any trial: to start a server, for instance. */
-  setUp?(lab: Lab): Promise<Service | undefined>;
+  setUp?(context: SetUpContext): Promise<Service | undefined>;
   /** Runs once for each contender before its first attempt, so that connecting is no part of the race or the lease. */
   connect?(context: Context): Promise<unknown>;
   /** One attempt. The worker repeats it every `watchMs`. */
@@ -62,7 +62,7 @@ export interface Context {
 }
 
 /** What `setUp` is given. Its servers and folders go when the run ends, however it ends. */
-export interface Lab {
+export interface SetUpContext {
   /** From `--lock-option KEY=VALUE`. */
   options: Record<string, string>;
   /** The most contenders in any one trial. */
@@ -103,7 +103,7 @@ export interface Service {
   /** Trials overlap only as far as this many contenders in all. */
   capacity?: number;
   /** Starts a replicated copy for one trial to break. */
-  replicate?(lab: Lab): Promise<Cluster>;
+  replicate?(context: SetUpContext): Promise<Cluster>;
   /** Whether that copy decides by majority, and so has `killMajority`. */
   hasMajority?: boolean;
   close?(): Promise<void>;

@@ -39,7 +39,7 @@ async function connect({ silenceMs = 60_000, wrapper = [] } = {}) {
 }
 
 /** A worker in a trial. Its lock's version is its pid, and its description is $MARK. */
-async function seat(host) {
+async function startWorker(host) {
   const module = writeLock(
     'version: String(process.pid), description: process.env.MARK, tryAcquire: async (c) => excl(c.path)',
   );
@@ -54,7 +54,7 @@ async function seat(host) {
 
 test('a worker runs under its host’s wrapper, is held at its gate, let go and killed', async () => {
   const { host } = await connect({ wrapper: ['env', 'MARK=wrapped'] });
-  const { worker, reports, mark } = await seat(host);
+  const { worker, reports, mark } = await startWorker(host);
   expect(mark).toBe('wrapped');
   worker.tell('holdAfter', { phase: 'acquire', index: 1 });
   const attempt = worker.call('attempt', {});
@@ -73,7 +73,7 @@ test('a worker runs under its host’s wrapper, is held at its gate, let go and 
 
 test('when the stream ends, a stopped worker and a temporary folder go, and the exit is lost', async () => {
   const { child, agent, host } = await connect();
-  const { worker, pid } = await seat(host);
+  const { worker, pid } = await startWorker(host);
   worker.process.signal('SIGSTOP');
   const dir = await agent.makeTemp();
   child.stdin.end();
@@ -90,7 +90,7 @@ test('an agent that falls silent is given up', async () => {
 
 test('an agent that hears nothing cleans up by itself', async () => {
   const { child, agent, host } = await connect();
-  const { pid } = await seat(host);
+  const { pid } = await startWorker(host);
   await agent.expectTicks(1000);
   child.stdin.cork();
   await once(child, 'exit');

@@ -22,20 +22,20 @@ export async function refusing<T>(call: Promise<T>, describe: (error: CallFailed
 }
 
 /**
- * Each host has a seat in the folder, and the last to leave removes it all. One that is cut off must not take the lock
+ * Each host has a marker in the folder, and the last to leave removes it all. One that is cut off must not take the lock
  * files from under the others, since that could make two leaders of a correct lock.
  */
-async function takeSeat({ agent, scratch }: Member, index: number): Promise<void> {
-  const [seats, seat] = [`${scratch}/hosts`, `${scratch}/hosts/${index}`];
-  await agent.makeDir(seat);
+async function addMarker({ agent, scratch }: Member, index: number): Promise<void> {
+  const [markers, marker] = [`${scratch}/hosts`, `${scratch}/hosts/${index}`];
+  await agent.makeDir(marker);
   await agent.atEnd([
-    ['rmdir', '--', seat, seats],
+    ['rmdir', '--', marker, markers],
     ['rm', '-rf', '--', scratch],
   ]);
 }
 
 /** A mkdir goes to the server, where a look might be answered from a cache. */
-async function seesSeat({ agent, scratch }: Member, index: number): Promise<boolean> {
+async function seesMarker({ agent, scratch }: Member, index: number): Promise<boolean> {
   try {
     await agent.makeDir(`${scratch}/hosts/${index}`);
     return false;
@@ -45,8 +45,8 @@ async function seesSeat({ agent, scratch }: Member, index: number): Promise<bool
   }
 }
 
-/** Seats everyone in the folder that the first has made. */
-async function seatAll(members: Member[], dir: string): Promise<void> {
+/** Puts every host's marker in the folder that the first has made. */
+async function addMarkers(members: Member[], dir: string): Promise<void> {
   const first = members[0] as Member;
   for (const [index, member] of members.entries()) {
     const unshared = `${first.name} and ${member.name} do not see the same folder at --dir ${dir}`;
@@ -54,9 +54,9 @@ async function seatAll(members: Member[], dir: string): Promise<void> {
       code === 'ENOENT'
         ? unshared
         : `${member.name} cannot write in a folder that ${first.name} made in --dir ${dir}: ${message}`;
-    await refusing(takeSeat(member, index), describe);
+    await refusing(addMarker(member, index), describe);
     // As with an overlay, which shows one host's changes to the other but not the other way round.
-    if (!(await refusing(seesSeat(first, index), describe))) throw new UsageError(unshared);
+    if (!(await refusing(seesMarker(first, index), describe))) throw new UsageError(unshared);
   }
 }
 
@@ -80,7 +80,7 @@ export async function makeScratch(connections: readonly Connection[], dir: strin
   await refusing(first.agent.makeDir(first.scratch), describe);
   try {
     await refusing(first.agent.makeDir(`${first.scratch}/hosts`), describe);
-    await seatAll(members, dir);
+    await addMarkers(members, dir);
   } catch (error) {
     await removeInScratch([first], ['']);
     throw error;

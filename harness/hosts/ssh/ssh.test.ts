@@ -47,28 +47,28 @@ test.each([
 });
 
 describe.skipIf(lacksSshd())('over ssh', () => {
-  let lab: Awaited<ReturnType<typeof startServers>>;
+  let sshd: Awaited<ReturnType<typeof startServers>>;
   beforeAll(async () => {
-    lab = await startServers({
+    sshd = await startServers({
       a: { machineId: 'a'.repeat(32) },
       ahead: { machineId: 'b'.repeat(32), aheadSeconds: 3600 },
       twin: { machineId: 'a'.repeat(32) },
       apart: { unshared: true },
     });
-    return lab.stop;
+    return sshd.stop;
   });
 
   // However a run ended, no process, worker file or scratch folder is left on any host.
   afterEach(async () => {
-    const left = () => Object.values(lab.servers).flatMap(({ logins, temp }) => [...logins(), ...readdirSync(temp)]);
-    await vi.waitFor(() => expect([...left(), ...readdirSync(lab.shared)]).toEqual([]), PATIENT);
+    const left = () => Object.values(sshd.servers).flatMap(({ logins, temp }) => [...logins(), ...readdirSync(temp)]);
+    await vi.waitFor(() => expect([...left(), ...readdirSync(sshd.shared)]).toEqual([]), PATIENT);
   });
 
   /** A way to the server `a` that the test can cut. */
   async function startRelay() {
     const sockets = [];
     const server = createServer((near) => {
-      const far = connect(lab.servers.a.port, '127.0.0.1');
+      const far = connect(sshd.servers.a.port, '127.0.0.1');
       for (const socket of [near, far]) sockets.push(socket.setNoDelay().on('error', () => {}));
       near.pipe(far).pipe(near);
     }).listen(0, '127.0.0.1');
@@ -97,7 +97,7 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     const args = '--exp race --locks stat-then-create,o-excl,mkdir,flock --trials 60 --procs 6';
     const { exitCode, summary, trials, manifest, history } = await run(
       args,
-      lab.flags(`${userInfo().username}@a,ahead`),
+      sshd.flags(`${userInfo().username}@a,ahead`),
     );
     expect(exitCode).toBe(0);
     expect(Number(summary.find(({ lock }) => lock === 'stat-then-create').multi_leader_trials)).toBeGreaterThan(0);
@@ -111,13 +111,13 @@ describe.skipIf(lacksSshd())('over ssh', () => {
 
   test('two holders on hosts whose clocks are an hour apart are seen to overlap', async () => {
     const lock = writeLock('tryAcquire: async () => ({ release() {} })');
-    const { trials } = await run(`--exp race --locks ${lock} --trials 3 --procs 2`, lab.flags('a,ahead'));
+    const { trials } = await run(`--exp race --locks ${lock} --trials 3 --procs 2`, sshd.flags('a,ahead'));
     expect(distinct(trials, 'verdict')).toEqual(['multi-leader']);
   });
 
   test('faults reach the remote worker itself', async () => {
     const args = '--exp kill,term,pause,mid-acquire --locks flock --trials 2 --procs 4';
-    const { trials } = await run(args, lab.flags('ahead,a'));
+    const { trials } = await run(args, sshd.flags('ahead,a'));
     expect(distinct(trials, 'experiment')).toHaveLength(4);
     expect([distinct(trials, 'verdict'), distinct(trials, 'fault_fired')]).toEqual([['ok'], ['true']]);
   });
@@ -138,7 +138,7 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     mkdirSync(dir);
     const node = join(project, 'my $HOME; node');
     writeFileSync(node, `#!/bin/sh\necho a login banner\nexec '${process.execPath}' "$@"\n`, { mode: 0o755 });
-    const flags = [...lab.flags('a,twin', dir), '--ssh-node', node];
+    const flags = [...sshd.flags('a,twin', dir), '--ssh-node', node];
     const { trials } = await run(`--exp race --locks ${project}/lock.mjs --trials 2 --procs 2`, flags);
     expect([distinct(trials, 'verdict'), readdirSync(dir)]).toEqual([['ok'], []]);
   });
@@ -150,12 +150,12 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     );
     chmodSync(old, 0o755);
     const cases: [string[], RegExp][] = [
-      [lab.flags('a,closed'), /cannot reach closed: .*Connection refused/],
-      [lab.flags('no-such-user@a'), /cannot reach no-such-user@a: .*Permission denied/],
-      [[...lab.flags('a'), '--ssh-node', '/no/node'], /a has no Node/],
-      [[...lab.flags('a'), '--ssh-node', old], /a has too old a Node/],
-      [lab.flags('a,apart'), /a and apart do not see the same folder/],
-      [lab.flags('a', '/no/folder'), /cannot use --dir \/no\/folder on a: no such file/],
+      [sshd.flags('a,closed'), /cannot reach closed: .*Connection refused/],
+      [sshd.flags('no-such-user@a'), /cannot reach no-such-user@a: .*Permission denied/],
+      [[...sshd.flags('a'), '--ssh-node', '/no/node'], /a has no Node/],
+      [[...sshd.flags('a'), '--ssh-node', old], /a has too old a Node/],
+      [sshd.flags('a,apart'), /a and apart do not see the same folder/],
+      [sshd.flags('a', '/no/folder'), /cannot use --dir \/no\/folder on a: no such file/],
     ];
     for (const [flags, message] of cases) {
       const { exitCode, stderr, out } = await run('--exp race --locks o-excl', flags);
@@ -167,7 +167,7 @@ describe.skipIf(lacksSshd())('over ssh', () => {
   test.each(['close', 'silence'])('a connection that drops (%s) is inconclusive, and stops the run', async (how) => {
     const relay = await startRelay();
     const { lock, stopped } = writeStoppingLock();
-    const running = run(`--exp race --locks ${lock} --trials 5 --procs 2`, lab.flags(relay.host));
+    const running = run(`--exp race --locks ${lock} --trials 5 --procs 2`, sshd.flags(relay.host));
     await stopped();
     relay[how]();
     const { exitCode, stderr, trials } = await running;
@@ -189,11 +189,11 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     }`);
     const running = run(
       `--exp race --locks ${lock} --trials 1 --procs 2 --wedge-after 2m`,
-      lab.flags(`${relay.host},twin`),
+      sshd.flags(`${relay.host},twin`),
     );
     await vi.waitFor(() => expect(existsSync(waiting)).toBe(true), PATIENT);
     relay.close();
-    await vi.waitFor(() => expect(lab.servers.a.logins()).toEqual([]), PATIENT);
+    await vi.waitFor(() => expect(sshd.servers.a.logins()).toEqual([]), PATIENT);
     writeFileSync(go, '');
     expect((await running).trials).toMatchObject([{ verdict: 'inconclusive' }]);
   });
@@ -211,17 +211,17 @@ describe.skipIf(lacksSshd())('over ssh', () => {
         '2',
         '--out',
         tempDir(),
-        ...lab.flags('a,ahead'),
+        ...sshd.flags('a,ahead'),
       ]);
       await stopped();
-      expect(lab.servers.a.logins()).not.toEqual([]);
+      expect(sshd.servers.a.logins()).not.toEqual([]);
       runner.kill(signal);
       expect(await runner).toMatchObject(signal === 'SIGINT' ? { exitCode: 130 } : { signal });
     },
   );
 
   test('doctor finds a shared machine id and a clock that is off, and only where they are', async () => {
-    const { stdout, exitCode } = await lockrace(['doctor', ...lab.flags('a,ahead,twin')]);
+    const { stdout, exitCode } = await lockrace(['doctor', ...sshd.flags('a,ahead,twin')]);
     expect(stdout).toContain(`Warning: a and twin share the machine id whose hash is ${hashMachineId('a'.repeat(32))}`);
     expect(stdout).not.toMatch(/a{32}|b{32}/);
     expect(stdout).toMatch(RegExp(`ahead +hashed machine id ${hashMachineId('b'.repeat(32))}, clock 60 min ahead`));

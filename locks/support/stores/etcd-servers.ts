@@ -1,6 +1,6 @@
 // The members of `etcd`: the user's, or three throwaway ones.
 import { randomUUID } from 'node:crypto';
-import type { Cluster, Lab, Service } from '../contract.ts';
+import type { Cluster, Service, SetUpContext } from '../contract.ts';
 import { encode, openGateway } from './etcd-client.ts';
 import { Gateway } from './etcd-gateway.ts';
 import { findProgram, killAll, type Member, readUrls, serviceAt, startMember } from './set-up.ts';
@@ -11,19 +11,21 @@ const PROBE_KEY = 'lockrace/probe';
 /** Each already waits for some seconds. */
 const PROBES = 8;
 
-async function startMembers(lab: Lab): Promise<Member[]> {
+async function startMembers(context: SetUpContext): Promise<Member[]> {
   const program = findProgram('etcd', 'etcd-server');
-  const dir = lab.makeDir();
-  const freeUrl = async (): Promise<string> => `http://127.0.0.1:${await lab.freePort()}`;
-  const seats = await Promise.all(NAMES.map(async (name) => ({ name, url: await freeUrl(), peer: await freeUrl() })));
+  const dir = context.makeDir();
+  const freeUrl = async (): Promise<string> => `http://127.0.0.1:${await context.freePort()}`;
+  const addresses = await Promise.all(
+    NAMES.map(async (name) => ({ name, url: await freeUrl(), peer: await freeUrl() })),
+  );
   const shared = {
-    ETCD_INITIAL_CLUSTER: seats.map(({ name, peer }) => `${name}=${peer}`).join(),
+    ETCD_INITIAL_CLUSTER: addresses.map(({ name, peer }) => `${name}=${peer}`).join(),
     ETCD_INITIAL_CLUSTER_TOKEN: randomUUID(),
     // Only processes are killed, never the machine; and a slow disk would cause elections.
     ETCD_UNSAFE_NO_FSYNC: 'true',
     ETCD_UNSUPPORTED_ARCH: process.arch,
   };
-  const members = seats.map(({ name, url, peer }) => {
+  const members = addresses.map(({ name, url, peer }) => {
     const env = {
       ...shared,
       ETCD_NAME: name,
@@ -32,7 +34,7 @@ async function startMembers(lab: Lab): Promise<Member[]> {
       ETCD_LISTEN_PEER_URLS: peer,
       ETCD_INITIAL_ADVERTISE_PEER_URLS: peer,
     };
-    return startMember(url, () => lab.launch(program, [], { dir, env, ready: /ready to serve client requests/ }));
+    return startMember(url, () => context.launch(program, [], { dir, env, ready: /ready to serve client requests/ }));
   });
   await Promise.all(members.map(({ server }) => server.started));
   await awaitServing(members);
@@ -58,8 +60,8 @@ async function leaderFirst(members: readonly Member[]): Promise<Member[]> {
   throw new Error('etcd has no leader');
 }
 
-async function replicate(lab: Lab): Promise<Cluster> {
-  const members = await startMembers(lab);
+async function replicate(context: SetUpContext): Promise<Cluster> {
+  const members = await startMembers(context);
   let heldBack: Member | undefined;
   let killed: Member[] = [];
   const optionsWithout = (absent?: Member): Record<string, string> =>
@@ -97,9 +99,9 @@ async function describe(urls: readonly string[]): Promise<Service> {
   return serviceAt(urls, status?.version ?? 'unknown');
 }
 
-export async function setUpEtcd(lab: Lab): Promise<Service> {
-  const urls = readUrls(lab, 'etcd-url', ['http', 'https']);
+export async function setUpEtcd(context: SetUpContext): Promise<Service> {
+  const urls = readUrls(context, 'etcd-url', ['http', 'https']);
   if (urls) return describe(urls);
-  const own = (await startMembers(lab)).map(({ url }) => url);
+  const own = (await startMembers(context)).map(({ url }) => url);
   return { ...(await describe(own)), replicate, hasMajority: true };
 }

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { distinct, run } from '../../../harness/testing/cli.ts';
-import { lacksStores, startStore, testLab } from '../../../harness/testing/stores.ts';
+import { lacksStores, startStore, testServers } from '../../../harness/testing/stores.ts';
 import etcd from '../../etcd.ts';
 import postgres from '../../postgres.ts';
 import redis from '../../redis.ts';
@@ -65,7 +65,7 @@ test.each([
   ['postgres', 'postgres://al:hunter2@HERE', /ECONNREFUSED/],
   ['etcd', 'http://al:hunter2@HERE', /ECONNREFUSED/],
 ])('%s refuses "%s" in one line', async (lock, url, cause) => {
-  await expectRefusal(lock, url.replaceAll('HERE', `127.0.0.1:${await testLab().freePort()}`), cause);
+  await expectRefusal(lock, url.replaceAll('HERE', `127.0.0.1:${await testServers().freePort()}`), cause);
 });
 
 describe.skipIf(lacksStores())('with an account that is allowed little', () => {

@@ -2,7 +2,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { chownSync, existsSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Lab, Service } from '../contract.ts';
+import type { Service, SetUpContext } from '../contract.ts';
 import { succeeds, unsupported } from '../errors.ts';
 import { askPostgres, loadPostgresClient } from './postgres-client.ts';
 import { findProgram, readUrl, serviceAt } from './set-up.ts';
@@ -18,9 +18,9 @@ function findPrograms(): string {
   return dirname(realpathSync(findProgram('postgres', 'postgresql', newestFirst)));
 }
 
-async function startServer(lab: Lab): Promise<string> {
+async function startServer(context: SetUpContext): Promise<string> {
   const programs = findPrograms();
-  const [dir, port, password] = [lab.makeDir(), await lab.freePort(), randomUUID()];
+  const [dir, port, password] = [context.makeDir(), await context.freePort(), randomUUID()];
   writeFileSync(join(dir, 'password'), password);
   const user = process.getuid?.() === 0 ? NOBODY : undefined;
   for (const path of user ? [dir, join(dir, 'password')] : []) {
@@ -29,13 +29,13 @@ async function startServer(lab: Lab): Promise<string> {
     }
   }
   const creation = ['-D', 'data', '-U', 'lockrace', '--pwfile=password', '--auth=md5', '--no-sync', '-E', 'UTF8'];
-  await lab.launch(join(programs, 'initdb'), creation, { dir, user }).started;
+  await context.launch(join(programs, 'initdb'), creation, { dir, user }).started;
 
   const settings = [
     'listen_addresses=127.0.0.1',
     `port=${port}`,
     'unix_socket_directories=',
-    `max_connections=${2 * lab.procs + 150}`,
+    `max_connections=${2 * context.procs + 150}`,
     'fsync=off',
     'shared_buffers=16MB',
     // In its folder, so that nothing is left in /dev/shm after kill -9.
@@ -43,14 +43,14 @@ async function startServer(lab: Lab): Promise<string> {
   ];
   const args = ['-D', 'data', ...settings.flatMap((setting) => ['-c', setting])];
   const ready = /ready to accept connections/;
-  await lab.launch(join(programs, 'postgres'), args, { dir, user, ready, stopWith: 'SIGQUIT' }).started;
+  await context.launch(join(programs, 'postgres'), args, { dir, user, ready, stopWith: 'SIGQUIT' }).started;
   return `postgres://lockrace:${password}@127.0.0.1:${port}/postgres?sslmode=disable`;
 }
 
-export async function setUpPostgres(lab: Lab): Promise<Service> {
-  const given = readUrl(lab, 'postgres-url', ['postgres', 'postgresql']);
+export async function setUpPostgres(context: SetUpContext): Promise<Service> {
+  const given = readUrl(context, 'postgres-url', ['postgres', 'postgresql']);
   await loadPostgresClient();
-  const url = given ?? (await startServer(lab));
+  const url = given ?? (await startServer(context));
   const [settings] = await askPostgres(url, 'SHOW server_version');
   const service = serviceAt([url], String(settings?.server_version).replace(/ .*/, ''));
 

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Cluster, Lab, Service } from '../contract.ts';
+import type { Cluster, Service, SetUpContext } from '../contract.ts';
 import { askRedis, loadRedisClient } from './redis-client.ts';
 import { findProgram, killAll, type Member, readUrl, readUrls, serviceAt, startMember } from './set-up.ts';
 import { addressOptions } from './store.ts';
@@ -11,21 +11,21 @@ const SCHEMES = ['redis', 'rediss'];
 const REDLOCK_SERVERS = 5;
 const SYNC_POLLS = 600;
 
-async function startServer(lab: Lab, settings: readonly string[] = []): Promise<Member> {
+async function startServer(context: SetUpContext, settings: readonly string[] = []): Promise<Member> {
   const program = findProgram('redis-server', 'redis-server');
-  const [dir, port, password] = [lab.makeDir(), await lab.freePort(), randomUUID()];
+  const [dir, port, password] = [context.makeDir(), await context.freePort(), randomUUID()];
   // In a file, where other users of the machine cannot read the password.
   const own = ['bind 127.0.0.1', `port ${port}`, `requirepass ${password}`, 'save ""', 'repl-diskless-sync-delay 0'];
   writeFileSync(`${dir}/redis.conf`, [...own, ...settings, ''].join('\n'));
   const member = startMember(`redis://:${password}@127.0.0.1:${port}`, () =>
-    lab.launch(program, ['./redis.conf'], { dir, ready: /ready to accept connections/i }),
+    context.launch(program, ['./redis.conf'], { dir, ready: /ready to accept connections/i }),
   );
   await member.server.started;
   return member;
 }
 
-function startFive(lab: Lab): Promise<Member[]> {
-  return Promise.all(Array.from({ length: REDLOCK_SERVERS }, () => startServer(lab)));
+function startFive(context: SetUpContext): Promise<Member[]> {
+  return Promise.all(Array.from({ length: REDLOCK_SERVERS }, () => startServer(context)));
 }
 
 async function readInfo(url: string, field: string): Promise<string | undefined> {
@@ -45,10 +45,10 @@ async function describe(urls: readonly string[]): Promise<Service> {
 }
 
 /** A primary and an asynchronous replica, which is promoted as Sentinel would do it. */
-async function replicate(lab: Lab): Promise<Cluster> {
-  const primary = await startServer(lab);
+async function replicate(context: SetUpContext): Promise<Cluster> {
+  const primary = await startServer(context);
   const { port, password } = new URL(primary.url);
-  const replica = await startServer(lab, [`replicaof 127.0.0.1 ${port}`, `masterauth ${password}`]);
+  const replica = await startServer(context, [`replicaof 127.0.0.1 ${port}`, `masterauth ${password}`]);
   for (let polls = 0; (await readInfo(replica.url, 'master_link_status')) !== 'up'; polls++) {
     if (polls === SYNC_POLLS) throw new Error('the Redis replica never caught up');
     await sleep(50);
@@ -73,8 +73,8 @@ async function replicate(lab: Lab): Promise<Cluster> {
 }
 
 /** There is no primary and no replica: one of the five is lost, and nothing takes its place. */
-async function replicateFive(lab: Lab): Promise<Cluster> {
-  const members = await startFive(lab);
+async function replicateFive(context: SetUpContext): Promise<Cluster> {
+  const members = await startFive(context);
   let toRestart: Member[] = [];
   return {
     options: addressOptions(members.map(({ url }) => url)),
@@ -85,20 +85,20 @@ async function replicateFive(lab: Lab): Promise<Cluster> {
   };
 }
 
-export async function setUpRedis(lab: Lab): Promise<Service> {
-  const url = readUrl(lab, 'redis-url', SCHEMES);
+export async function setUpRedis(context: SetUpContext): Promise<Service> {
+  const url = readUrl(context, 'redis-url', SCHEMES);
   await loadRedisClient();
   if (url) return describe([url]);
-  return { ...(await describe([(await startServer(lab)).url])), replicate };
+  return { ...(await describe([(await startServer(context)).url])), replicate };
 }
 
-export async function setUpRedlock(lab: Lab): Promise<Service> {
-  const urls = readUrls(lab, 'redlock-url', SCHEMES);
+export async function setUpRedlock(context: SetUpContext): Promise<Service> {
+  const urls = readUrls(context, 'redlock-url', SCHEMES);
   if (urls && (urls.length < 3 || new Set(urls.map((url) => new URL(url).host)).size < urls.length)) {
     throw new Error('redlock-url needs a comma list of three or more different servers');
   }
   await loadRedisClient();
   if (urls) return describe(urls);
-  const own = (await startFive(lab)).map(({ url }) => url);
+  const own = (await startFive(context)).map(({ url }) => url);
   return { ...(await describe(own)), replicate: replicateFive, hasMajority: true };
 }

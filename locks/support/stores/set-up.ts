@@ -1,7 +1,7 @@
 // What the set-up of all stores has in common: the user's URLs, or else the installed programs.
 import { accessSync, constants } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import type { Lab, Server, Service } from '../contract.ts';
+import type { Server, Service, SetUpContext } from '../contract.ts';
 import { succeeds, unsupported } from '../errors.ts';
 import { addressOptions } from './store.ts';
 
@@ -18,7 +18,7 @@ function isUrl(text: string, schemes: readonly string[]): boolean {
 }
 
 /** The comma list in a `--lock-option`, if it was given. No message repeats it, since it may hold a password. */
-export function readUrls({ options }: Lab, option: string, schemes: readonly string[]): string[] | undefined {
+export function readUrls({ options }: SetUpContext, option: string, schemes: readonly string[]): string[] | undefined {
   const urls = options[option]?.trim().split(/\s*,\s*(?=\w+:\/\/)/);
   if (urls?.some((url) => !isUrl(url, schemes))) {
     const starts = schemes.map((scheme) => `${scheme}://`).join(' or ');
@@ -29,8 +29,8 @@ export function readUrls({ options }: Lab, option: string, schemes: readonly str
   return urls;
 }
 
-export function readUrl(lab: Lab, option: string, schemes: readonly string[]): string | undefined {
-  const [url, another] = readUrls(lab, option, schemes) ?? [];
+export function readUrl(context: SetUpContext, option: string, schemes: readonly string[]): string | undefined {
+  const [url, another] = readUrls(context, option, schemes) ?? [];
   if (another) throw new Error(`${option} takes one URL`);
   return url;
 }

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { packCargo } from '../../../harness/hosts/ssh/cargo.ts';
 import { compiled } from '../../../harness/support/package.ts';
 import { tempDir } from '../../../harness/testing/cli.ts';
-import { lacksStores, testLab } from '../../../harness/testing/stores.ts';
+import { lacksStores, testServers } from '../../../harness/testing/stores.ts';
 import postgres from '../../postgres.ts';
 import redis from '../../redis.ts';
 
@@ -18,7 +18,7 @@ const TRY_TWICE = `
 
 describe.skipIf(lacksStores())('as packed for --ssh', () => {
   test.each([redis, postgres])('$name brings its client along', async (lock) => {
-    const [{ options }, cwd, module] = [await lock.setUp(testLab()), tempDir(), compiled(`locks/${lock.name}.js`)];
+    const [{ options }, cwd, module] = [await lock.setUp(testServers()), tempDir(), compiled(`locks/${lock.name}.js`)];
     const { files, modules } = await packCargo([module]);
     for (const [file, bytes] of files) {
       mkdirSync(dirname(join(cwd, file)), { recursive: true });
