@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseHistory } from '../history/file.ts';
+import { parseHistory } from '../history/parse.ts';
 import { judge } from '../judge/judge.ts';
 import { lockrace, readCsv, run, writeLock, writeTemp } from '../testing/cli.ts';
 import { explore, replay } from '../testing/exploring.ts';

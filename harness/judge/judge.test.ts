@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { formatHistory, parseHistory } from '../history/file.ts';
+import { formatHistory } from '../history/file.ts';
+import { parseHistory } from '../history/parse.ts';
 import { historyOf } from '../testing/histories.ts';
 import { judge } from './judge.ts';
 

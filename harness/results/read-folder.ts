@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { History } from '../history/events.ts';
-import { parseHistory } from '../history/file.ts';
+import { parseHistory } from '../history/parse.ts';
 import { type Judgement, judge } from '../judge/judge.ts';
 import { causeOf, codeOf, HarnessError, messageOf, UsageError } from '../support/errors.ts';
 import { Histories, numberOfHistory, readSaved } from './histories.ts';
@@ -19,7 +19,7 @@ export interface SavedTrial {
 const text = z.string();
 const number = z.number();
 
-// Both schemas are loose: fields are added without a new version.
+// It is loose: fields are added without a new version.
 const MANIFEST = z.looseObject({
   kind: text,
   status: z.enum(['partial', 'complete']),
@@ -48,19 +48,6 @@ const MANIFEST = z.looseObject({
   resumes: z.array(z.looseObject({})).optional(),
   mergedRuns: z.array(z.looseObject({ id: text, command: text })).optional(),
   cells: z.array(z.looseObject({ leaseMs: number, renewMs: number, watchMs: number, wedgeAfterMs: number })).optional(),
-});
-
-const HEADER = z.looseObject({
-  experiment: text,
-  variant: text,
-  lock: text,
-  expires: z.boolean(),
-  fs: text,
-  procs: number,
-  leaseMs: number,
-  watchMs: number,
-  wedgeAfterMs: number,
-  trial: number,
 });
 
 function check(schema: z.ZodType, value: unknown, file: string): void {
@@ -107,7 +94,6 @@ export function readTrial(dir: string, path: string, histories: Histories = new 
   const file = join(dir, path);
   try {
     const history = parseHistory(histories.read(path), file);
-    check(HEADER, history.header, file);
     const judgement = judge(history);
     return { row: toTrialRow(history.header, judgement, path), history, judgement };
   } catch (error) {

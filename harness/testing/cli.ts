@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { execa, type Options } from 'execa';
 import { onTestFinished } from 'vitest';
-import { parseHistory } from '../history/file.ts';
+import { parseHistory } from '../history/parse.ts';
 import { compiled } from '../support/package.ts';
 
 export const MAIN = compiled('harness/main.js');

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { parseHistory } from '../../history/file.ts';
+import { parseHistory } from '../../history/parse.ts';
 import { readIdentity } from '../../hosts/machine.ts';
 import { lockrace, readCsv, run, tempDir, writeLock } from '../../testing/cli.ts';
 import { report } from '../../testing/folders.ts';
