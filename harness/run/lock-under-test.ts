@@ -58,4 +58,6 @@ export function clockTickMs({ info, options }: LockUnderTest): number {
 export interface LockEntry {
   name: string;
   module: string;
+  /** It drives the npm package of its name, and cannot be loaded without it. */
+  isAdapter?: boolean;
 }

@@ -5,7 +5,7 @@ import { UsageError } from '../support/errors.ts';
 import { normaliseName, unknownName } from '../support/names.ts';
 import { describeLock, loadLock } from '../worker/load-lock.ts';
 import { type LockEntry, type LockUnderTest, OUR_OWN, UNKNOWN } from './lock-under-test.ts';
-import { ADAPTED_PACKAGES, resolveAdapter } from './modules/adapters.ts';
+import { resolveAdapter } from './modules/adapters.ts';
 import { resolveCommand } from './modules/command.ts';
 import { COMMAND_PREFIX, splitLocks } from './modules/command-line.ts';
 import { inspectModule } from './modules/inspect.ts';
@@ -15,7 +15,7 @@ import { looksLikePath, prepareUserFile, refusing } from './modules/user-file.ts
 type Resolved = Omit<LockUnderTest, 'options'>;
 
 async function resolveBuiltIn(entry: LockEntry): Promise<Resolved> {
-  if (ADAPTED_PACKAGES.includes(entry.name)) return resolveAdapter(entry);
+  if (entry.isAdapter) return resolveAdapter(entry);
   const info = describeLock(await loadLock(entry.module));
   return {
     spec: entry.name,
@@ -64,7 +64,11 @@ export async function resolveLocks(
   const locks: LockUnderTest[] = [];
   for (const spec of specs) {
     const lock = await refusing(`the lock ${spec}`, () => resolveLock(spec, catalogue));
-    if (lock.unsupported && ADAPTED_PACKAGES.includes(lock.spec) && named.includes(spec)) {
+    if (
+      lock.unsupported &&
+      catalogue.some(({ name, isAdapter }) => isAdapter && name === lock.spec) &&
+      named.includes(spec)
+    ) {
       throw new UsageError(lock.unsupported);
     }
     const twin = locks.find(({ info }) => info.name === lock.info.name);

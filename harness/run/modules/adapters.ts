@@ -6,8 +6,6 @@ import { compileModule } from './compile.ts';
 import { inspectModule } from './inspect.ts';
 import { findPackage } from './packages.ts';
 
-export const ADAPTED_PACKAGES: readonly string[] = ['proper-lockfile', 'lockfile'];
-
 /** The package installed for the working folder comes first, then the one beside lockrace. */
 export async function resolveAdapter(entry: LockEntry): Promise<Omit<LockUnderTest, 'options'>> {
   const { name } = entry;
