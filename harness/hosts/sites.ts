@@ -4,58 +4,15 @@ import { UsageError } from '../support/errors.ts';
 import { normaliseName, splitList, unknownName } from '../support/names.ts';
 import { parseInteger } from '../support/numbers.ts';
 import { requireRoom } from './headroom.ts';
-import type { Pace, Site } from './host.ts';
+import type { Site } from './host.ts';
 import { openLocalSite } from './local-site.ts';
 import { availableBytes, WORKER_BYTES } from './machine.ts';
-import { SSH_FLAGS, wantsSsh } from './ssh/flags.ts';
+import type { SiteFlags, SiteNeeds, SitePlan } from './site-plan.ts';
+import { wantsSsh } from './ssh/flags.ts';
 
 const FILESYSTEMS = ['local', 'guest-disk', 'nfs', 'nfs-reexport'];
 
-export const GUEST_FLAGS = {
-  'guest-kernel': {
-    type: 'string',
-    describe: "The guest's kernel, as a manifest names it",
-    defaultDescription: 'the cached one',
-  },
-} as const;
-
-export const SITE_FLAGS = {
-  fs: {
-    type: 'string',
-    describe: 'Filesystems: local, guest-disk, nfs, nfs-reexport; a list',
-    defaultDescription: 'local',
-  },
-  dir: { type: 'string', describe: 'Where locks are raced, in a subfolder', defaultDescription: 'the temp folder' },
-  hosts: { type: 'string', describe: 'How many hosts share the filesystem', defaultDescription: '2 on NFS' },
-  'nfs-version': { type: 'string', describe: '3, 4.1 or 4.2', defaultDescription: '4.2' },
-  'mount-options': { type: 'string', describe: 'For NFS clients, or defaults', defaultDescription: 'actimeo=1' },
-  ...GUEST_FLAGS,
-  ...SSH_FLAGS,
-} as const;
-
-export type SiteFlags = { [Flag in keyof typeof SITE_FLAGS]?: string };
-
-/** What a site must be able to hold. */
-export interface SiteNeeds {
-  /** The most contenders in any one trial. */
-  procs: number;
-  /** The lock modules that its workers will load. */
-  modules: string[];
-  /** For a line about slow preparations. */
-  notify(message: string): void;
-  signal: AbortSignal;
-}
-
-/** A site whose flags have been checked. Opening it may be slow. */
-export interface SitePlan {
-  fs: string;
-  pace: Pace;
-  /** How many times it may be opened at once. Each copy then has a core and trials of its own. */
-  copies: number;
-  open(): Promise<Site>;
-  /** Gives up whatever checking reserved. Safe whether or not the site was opened. */
-  discard(): Promise<void>;
-}
+export { GUEST_FLAGS, SITE_FLAGS, type SitePlan } from './site-plan.ts';
 
 function planLocal(flags: SiteFlags, { procs }: SiteNeeds): SitePlan {
   const [needed, available] = [procs * WORKER_BYTES, availableBytes()].map((bytes) => Math.round(bytes / 2 ** 20));

@@ -1,13 +1,15 @@
 // What runs the guest: KVM, User-Mode Linux or emulation, whichever is the first to work. /dev/kvm can exist and still
 // hang a guest, as under some nested hypervisors, and a sandbox may forbid ptrace. Only a trial boot settles either.
+
 import { accessSync, constants, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { oneLine, UsageError } from '../../support/errors.ts';
+import type { Preparation } from '../../support/preparation.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import { readIdentity } from '../machine.ts';
 import { type GuestCommand, type GuestOptions, type GuestProcess, startGuestProcess } from './guest-process.ts';
-import { ensureImage, type Preparation } from './image.ts';
+import { ensureImage } from './image.ts';
 import { type KernelKind, kindOfPackage } from './kernels.ts';
 import { isOnPath, requirePlatform, requireQemu } from './prerequisites.ts';
 import { QEMU, qemuCommand } from './qemu.ts';

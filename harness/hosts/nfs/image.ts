@@ -1,10 +1,12 @@
 // The guest's kernel and initramfs: built on first use, then cached.
+
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { causeOf, HarnessError, oneLine } from '../../support/errors.ts';
 import { compiled } from '../../support/package.ts';
+import type { Preparation } from '../../support/preparation.ts';
 import { entrust } from '../reaper.ts';
 import { CONTENTS, writeInitramfs } from './contents.ts';
 import { type Mirror, unpackDebian } from './debian.ts';
@@ -13,11 +15,6 @@ import { requireBuildTools } from './prerequisites.ts';
 
 const IMAGE_VERSION = 2;
 const PACKAGE_FILE = 'kernel-package';
-
-export interface Preparation {
-  notify(message: string): void;
-  signal: AbortSignal;
-}
 
 export function guestScript(name: string): string {
   return compiled(`harness/hosts/nfs/guest/${name}.sh`);

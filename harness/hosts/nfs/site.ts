@@ -1,13 +1,15 @@
 // The guest as a site: boots it, starts its NFS servers, and mounts its clients.
+
 import { formatDuration } from '../../support/duration.ts';
 import { messageOf, UsageError } from '../../support/errors.ts';
+import type { Preparation } from '../../support/preparation.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import { type Pace, type Site, type SiteFacts, type SpareHost, TAKING_TURNS } from '../host.ts';
 import type { Agent } from '../remote/agent.ts';
 import { type Choice, startGuest } from './accelerator.ts';
 import { Client, type Mount } from './client.ts';
 import { Guest, PATHS, scriptCommand } from './guest.ts';
-import { type Preparation, readKernelPackage } from './image.ts';
+import { readKernelPackage } from './image.ts';
 
 export interface GuestSetup {
   fs: string;

@@ -5,7 +5,7 @@ import { cacheTimeMs } from '../cache-time.ts';
 import type { Host, Pace, Site, SiteFacts } from '../host.ts';
 import { WORKER_BYTES } from '../machine.ts';
 import { CallFailed } from '../remote/link.ts';
-import type { SiteNeeds, SitePlan } from '../sites.ts';
+import type { SiteNeeds, SitePlan } from '../site-plan.ts';
 import { type Cargo, packCargo, WORKER_FILE } from './cargo.ts';
 import { type Connection, connect, SILENCE_MS } from './connect.ts';
 import { parseSshFlags, type SshFlags } from './flags.ts';
@@ -83,7 +83,7 @@ function createSite(members: Member[], hosts: Host[], dir: string): Site {
   let sweptAt = now();
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {
-    // A host that was lost may never give up its seat.
+    // A host that was lost may never remove its marker.
     if (members.some((member) => member.agent.link.loss)) await removeInScratch(members, ['']);
     await Promise.all(members.map((member) => member.close()));
   };
