@@ -5,6 +5,7 @@ import type { Trial } from '../harness/run/trial.ts';
 export default {
   name: 'race',
   description: 'All processes go for a free lock at one instant.',
+  measures: 'exclusion',
   runsAlone: true,
 
   async run(trial: Trial): Promise<void> {

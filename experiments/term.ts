@@ -7,6 +7,7 @@ import { lacksSigterm } from './support/windows.ts';
 export default {
   name: 'term',
   description: 'The leader gets SIGTERM, releases the lock and exits.',
+  measures: 'clean-failover',
 
   unsupported: lacksSigterm,
 

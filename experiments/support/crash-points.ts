@@ -47,7 +47,9 @@ export async function findCrashPoints(
   });
   const { verdict, findings } = judge(history);
   if (verdict !== 'ok') return [{ name: '', trouble: findings[verdict] }];
-  return spread(firstCalls(history, 0, phase)).map((call) => ({ name: describeCall(call), call }));
+  return spread(firstCalls(history, 0, phase)).map((call) => {
+    return { name: describeCall(call), call, crashPoint: { index: call.index, name: call.name } };
+  });
 }
 
 /** Ends a trial that has no point to crash at. */

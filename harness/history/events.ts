@@ -9,6 +9,8 @@ export interface TrialHeader {
   variant: string;
   /** How many variants the cell has, if several. */
   cases?: number;
+  /** The call of an operation, counted from 1, after which the variant kills its victim. */
+  crashPoint?: { index: number; name: string };
   lock: string;
   lockVersion?: string;
   expires: boolean;

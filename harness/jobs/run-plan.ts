@@ -1,4 +1,5 @@
 // Everything about a run that can be checked and decided before its first trial.
+
 import { planSites, type SitePlan } from '../hosts/sites.ts';
 import { createManifest, type Manifest } from '../results/manifest.ts';
 import { OUR_OWN } from '../run/lock-under-test.ts';
@@ -6,6 +7,7 @@ import { fingerprint } from '../run/modules/fingerprint.ts';
 import { type Cell, planCells, resolveTiming, shareLease } from '../run/plan.ts';
 import { SetUps } from '../run/set-up.ts';
 import { HarnessError } from '../support/errors.ts';
+import type { Preparation } from '../support/preparation.ts';
 import { hideSecrets } from '../support/secrets.ts';
 import type { Catalogue } from './catalogue.ts';
 import { repeatCommand } from './flags.ts';
@@ -17,11 +19,6 @@ export interface RunPlan {
   manifest: Manifest;
   /** Throws if a lock has been edited, since a worker that starts now would load other code. */
   checkSources(): void;
-}
-
-export interface Preparation {
-  signal: AbortSignal;
-  notify(message: string): void;
 }
 
 function keepFlags({ out: _, budget: __, ...flags }: RunFlags): NonNullable<Manifest['flags']> {
@@ -56,8 +53,15 @@ async function describeRun(flags: RunFlags, cells: readonly Cell[]): Promise<Omi
       return { name, version, description, expires, options, source: prints[index]?.hash };
     }),
     experiments: await Promise.all(
-      experiments.map(async ({ name, description, hidesGap, simulates, file }) => {
-        return { name, description, hidesGap, simulates, source: file && (await fingerprint({ module: file })).hash };
+      experiments.map(async ({ name, description, hidesGap, measures, simulates, file }) => {
+        return {
+          name,
+          description,
+          hidesGap,
+          measures,
+          simulates,
+          source: file && (await fingerprint({ module: file })).hash,
+        };
       }),
     ),
     cells: cells.map(({ experiment, lock, fs, procs, cold, timing: { hangMs: _, slackMs: __, ...times } }) => {

@@ -1,6 +1,8 @@
 // Cuts a study's trials into the groups that tables and charts show.
+import type { TrialHeader } from '../history/events.ts';
 import { Tally } from '../results/tally.ts';
 import type { TrialRow } from '../results/trial-row.ts';
+import type { Measure } from '../run/experiment.ts';
 import { formatDuration } from '../support/duration.ts';
 import { countOf, listWords } from './text.ts';
 
@@ -9,6 +11,9 @@ export interface Trial extends TrialRow {
   dir: string;
   /** Its filesystem, with its folder's name if other folders ran there and must not be added to it. */
   place: string;
+  /** What its experiment measures. */
+  measures?: Measure;
+  crashPoint?: TrialHeader['crashPoint'];
   /** Its timeline as JSON, unless its cell has more trials than a page could hold. */
   timeline?: string;
 }

@@ -1,27 +1,12 @@
 // The searches of `lockrace explore`: their table, and a diagram of each trace.
-import { basename, dirname, isAbsolute, join } from 'node:path';
-import { readTrace, type Trace } from '../explore/trace.ts';
-import { UsageError } from '../support/errors.ts';
+import { basename } from 'node:path';
 import { quoteCommand } from '../support/shell.ts';
 import type { Block } from './blocks.ts';
 import { drawSequence, formatMermaid, TRACE_FINDINGS } from './drawings/sequence.ts';
-import { readTable } from './saved-tables.ts';
-
-const SHOWN = ['lock', 'fs', 'procs', 'crashes', 'pauses', 'verdict', 'schedules', 'seconds', 'steps'] as const;
-
-export type Search = Record<(typeof SHOWN)[number] | 'trace', string> & { found?: Trace };
+import { type Search, SHOWN } from './saved-searches.ts';
 
 const KEY = `A search chooses the order of the processes' calls. "exhausted" means that no schedule within its bounds
 failed. "budget" means that time ran out first, which is not a pass.`.replace('\n', ' ');
-
-export function readSearches(file: string): Search[] {
-  return readTable(file, [...SHOWN, 'trace']).map((row) => {
-    if (isAbsolute(row.trace) || row.trace.split(/[\\/]/).includes('..')) {
-      throw new UsageError(`${file} is damaged: the trace ${row.trace} is outside its folder`);
-    }
-    return { ...row, found: row.trace ? readTrace(join(dirname(file), row.trace)) : undefined };
-  });
-}
 
 function describeTrace({ trace: path, found: trace }: Search): Block[] {
   if (!trace) return [];

@@ -1,16 +1,13 @@
 // What each lock did, in words. It says only what the trials showed: no failure seen is not "safe".
 import type { Finding } from '../judge/judge.ts';
 import type { Cell, Matrix, MatrixRow } from './matrix.ts';
+import { SIGNALS } from './signals.ts';
 import { countOf, formatNumber, listWords } from './text.ts';
 
 const FAILURES: [Finding, string][] = [
   ['multi-leader', 'had two or more leaders'],
   ['damaged', 'let the data be damaged'],
   ['wedged', 'wedged'],
-];
-const SIGNALS: [experiment: string, words: string][] = [
-  ['kill', 'kill -9'],
-  ['term', 'SIGTERM'],
 ];
 
 function listCells(cells: readonly Cell[], finding: Finding): string {
@@ -37,8 +34,8 @@ function describeJudged(cells: readonly Cell[]): string {
 }
 
 function describeFailover(cells: readonly Cell[]): string {
-  const gaps = SIGNALS.flatMap(([experiment, signal]) => {
-    const cell = cells.find(({ tally }) => tally.sample.experiment === experiment);
+  const gaps = [...SIGNALS].flatMap(([measures, signal]) => {
+    const cell = cells.find(({ trials }) => trials[0].measures === measures);
     const unless = cell?.tally.counts.wedged ? ' (when it did not wedge)' : '';
     return cell?.gap ? [`${cell.gap} after ${signal}${unless}`] : [];
   });

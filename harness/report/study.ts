@@ -2,13 +2,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
 import type { Manifest } from '../results/manifest.ts';
+import { crashPointOf, measureOf } from '../results/measures.ts';
 import { readManifest, readTrials } from '../results/read-folder.ts';
 import { firstOfEach } from '../support/lists.ts';
 import { traceTimeline } from './drawings/timeline-data.ts';
 import { distinct, type Trial } from './groups.ts';
 import { assignPlaces, type Folder } from './places.ts';
+import { readSearches, type Search } from './saved-searches.ts';
 import { CLAIM_COLUMNS, type Claim, readTable } from './saved-tables.ts';
-import { readSearches, type Search } from './searches.ts';
 
 export interface Study {
   folders: Folder[];
@@ -39,7 +40,8 @@ function loadTrials(dir: string, manifest: Manifest): Trial[] {
     const count = seen.get(kind) ?? 0;
     seen.set(kind, count + 1);
     const timeline = count < MAX_TIMELINES_OF_A_KIND ? JSON.stringify(traceTimeline(history, judgement)) : undefined;
-    return { ...row, dir, place: row.fs, timeline };
+    const measures = measureOf(manifest, row.experiment);
+    return { ...row, dir, place: row.fs, measures, crashPoint: crashPointOf(history.header), timeline };
   });
 }
 

@@ -3,6 +3,7 @@ import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'no
 import type { TrialHeader } from '../history/events.ts';
 import type { SiteFacts } from '../hosts/host.ts';
 import { JUDGE_VERSION } from '../judge/judge.ts';
+import type { Measure } from '../run/experiment.ts';
 import { round } from '../support/numbers.ts';
 import { version } from '../support/package.ts';
 import { hideSecretOptions } from '../support/secrets.ts';
@@ -71,7 +72,14 @@ export interface Manifest {
     expires: boolean;
     options: Record<string, string>;
   }[];
-  experiments: { name: string; description: string; hidesGap?: boolean; simulates?: string; source?: string }[];
+  experiments: {
+    name: string;
+    description: string;
+    hidesGap?: boolean;
+    measures?: Measure;
+    simulates?: string;
+    source?: string;
+  }[];
   cells?: CellFacts[];
   warnings: string[];
 }

@@ -1,15 +1,16 @@
 // tradeoff.csv: for each lease, how long failover takes beside how often a pause of each length costs a live holder its lock.
+import type { Measure } from '../run/experiment.ts';
 import { percentile, round } from '../support/numbers.ts';
 import { CELL_KEY, Tallies } from './tally.ts';
 import type { TrialRow } from './trial-row.ts';
 
 export interface TradeoffRow extends Pick<TrialRow, 'lock' | 'fs' | 'procs' | 'lease_ms'> {
   pause_ms: number;
-  /** Judged trials of `pause`. */
+  /** Judged trials with a pause of that length. */
   trials: number;
   evicted_trials: number;
   eviction_rate?: number;
-  /** From `kill`, if the run had it. */
+  /** After kill -9, if the run measured that. */
   gap_p50_ms?: number;
   gap_max_ms?: number;
 }
@@ -21,18 +22,18 @@ export const TRADEOFF_COLUMNS =
 
 export class Tradeoff {
   private readonly pauses = new Tallies([...CELL_KEY, 'pause_ms']);
-  private readonly kills = new Tallies(CELL_KEY);
+  private readonly kills = new Tallies(CELL_KEY.filter((key) => key !== 'experiment'));
 
-  add(row: TrialRow): void {
+  add(row: TrialRow, measures: Measure | undefined): void {
     if (row.pause_ms !== undefined) this.pauses.add(row);
-    else if (row.experiment === 'kill') this.kills.add(row);
+    else if (measures === 'crash-failover') this.kills.add(row);
   }
 
   /** Empty unless the run swept pause lengths. */
   rows(): TradeoffRow[] {
     const rows = this.pauses.list().map((tally): TradeoffRow => {
       const { lock, fs, procs, lease_ms, pause_ms = 0 } = tally.sample;
-      const gaps = this.kills.find({ ...tally.sample, experiment: 'kill' })?.sortedGaps() ?? [];
+      const gaps = this.kills.find(tally.sample)?.sortedGaps() ?? [];
       const evicted = tally.sum('evicted') ?? 0;
       return {
         ...{ lock, fs, procs, lease_ms, pause_ms },

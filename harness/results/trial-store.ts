@@ -6,6 +6,7 @@ import { reviseWarnings } from './caveats.ts';
 import { formatCsv } from './csv.ts';
 import type { RunFolder } from './folder.ts';
 import type { Manifest } from './manifest.ts';
+import { measureOf } from './measures.ts';
 import { SUMMARY_COLUMNS, toSummaryRow } from './summary-row.ts';
 import { CELL_KEY, Tallies, VARIANT_KEY } from './tally.ts';
 import { TRADEOFF_COLUMNS, Tradeoff } from './tradeoff.ts';
@@ -96,7 +97,8 @@ export class TrialStore {
 
   private tally(row: TrialRow): void {
     this.count++;
-    for (const totals of [this.cells, this.variants, this.tradeoff]) totals.add(row);
+    for (const totals of [this.cells, this.variants]) totals.add(row);
+    this.tradeoff.add(row, measureOf(this.folder.manifest, row.experiment));
   }
 
   private refreshSummary(): void {

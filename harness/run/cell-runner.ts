@@ -63,6 +63,7 @@ export class CellRunner {
     const variant = variants[(trial - 1) % variants.length] as Variant;
     const header = planTrial(this.cell, site, trial, variant.name);
     if (variants.length > 1) header.cases = new Set(variants.map(({ name }) => name)).size;
+    header.crashPoint = variant.crashPoint;
     header.startedAt = new Date().toISOString();
     // Windows keeps no such figure, and Node gives 0 there.
     header.load = process.platform === 'win32' ? undefined : round(loadavg()[0] ?? 0, 2);

@@ -6,10 +6,15 @@ import type { Trial } from './trial.ts';
 /** One case of an experiment, such as a crash point. The cases share the trials, in turn. */
 export interface Variant {
   name: string;
+  /** The call after which its victim is killed, for the report. */
+  crashPoint?: History['header']['crashPoint'];
 }
 
 /** Runs a script once, outside the results, to learn how the lock behaves. */
 export type Survey = (script: (trial: Trial) => Promise<void>) => Promise<History>;
+
+/** What a report may compare across locks. A failover is from a leader's kill -9, or its SIGTERM, while others wait. */
+export type Measure = 'exclusion' | 'crash-failover' | 'clean-failover' | 'throughput';
 
 /** The default export of a file in experiments/. */
 export interface Experiment<Case extends Variant = Variant> {
@@ -20,6 +25,8 @@ export interface Experiment<Case extends Variant = Variant> {
   runsAlone?: boolean;
   /** Its gap is mostly the experiment's own waiting, so the table does not show it. */
   hidesGap?: boolean;
+  /** Puts its trials in the report's charts of that. */
+  measures?: Measure;
   /** What about its fault is not real, for the manifest. */
   simulates?: string;
   /** The lease is raised to this, and recorded as raised. */

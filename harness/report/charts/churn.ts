@@ -98,7 +98,7 @@ function chartPlace(trials: Group): Chart {
 }
 
 export function chartChurn({ trials }: Study): Chart[] {
-  const churned = trials.filter(({ experiment }) => experiment === 'churn');
+  const churned = trials.filter(({ measures }) => measures === 'throughput');
   return groupBy(churned, 'place')
     .filter((group) => tallyOf(group).sum('acquisitions'))
     .map(chartPlace);

@@ -4,15 +4,12 @@ import { percentile } from '../../support/numbers.ts';
 import { describeSetting, distinct, type Group, groupBy, SETTING, settingLabeller, tallyOf } from '../groups.ts';
 import { countOutcomes, OUTCOMES } from '../outcomes.ts';
 import { COLOUR } from '../palette.ts';
+import { SIGNALS } from '../signals.ts';
 import type { Study } from '../study.ts';
 import { countOf, formatNumber } from '../text.ts';
 import { type Chart, colourBy, type Datum, FULL_WIDTH, marginText, type Spec } from './chart.ts';
 import { inTradeoff, withoutSweeps } from './sweeps.ts';
 
-const SIGNALS = new Map([
-  ['kill', 'kill -9'],
-  ['term', 'SIGTERM'],
-]);
 const MAX_DOTS = 100;
 /** A log scale has no zero. */
 const LEAST_MS = 0.01;
@@ -28,9 +25,9 @@ function measureGaps(group: Group, row: string): Datum[] {
   const gaps = tally.sortedGaps();
   const median = percentile(gaps, 0.5);
   const bounds = tally.gapBounds(0.5);
-  const { lock, experiment, procs, lease_ms, wedge_after_ms } = group[0];
+  const { lock, measures, procs, lease_ms, wedge_after_ms } = group[0];
   const { wedged } = tally.counts;
-  const shared = { row, lock, signal: SIGNALS.get(experiment), procs, lease_ms };
+  const shared = { row, lock, signal: SIGNALS.get(measures), procs, lease_ms };
   const notes = [
     ...(bounds ? [`${formatRange(bounds)}, n = ${formatNumber(tally.count('gap_high_ms'))}`] : []),
     ...(wedged > 0 ? [`${formatNumber(wedged)} of ${formatNumber(tally.judged)} wedged`] : []),
@@ -59,7 +56,7 @@ function only(kind: string, layer: Spec): Spec {
 
 function chartPlace(trials: Group, name: string): Chart {
   const label = settingLabeller(trials);
-  const groups = groupBy(trials, ...SETTING, 'experiment');
+  const groups = groupBy(trials, ...SETTING, 'measures');
   const data = groups.flatMap((group) => measureGaps(group, [group[0].lock, ...label(group[0])].join(', ')));
   const rows = distinct(data, 'row');
   const signals = [...SIGNALS.values()].filter((signal) => data.some((datum) => datum.signal === signal));
@@ -118,10 +115,10 @@ function chartPlace(trials: Group, name: string): Chart {
 }
 
 export function chartGaps({ trials }: Study): Chart[] {
-  const signalled = trials.filter(({ experiment }) => SIGNALS.has(experiment));
+  const signalled = trials.filter(({ measures }) => SIGNALS.has(measures));
   const isTraded = inTradeoff(trials);
   return groupBy(signalled, 'place')
-    .map((group) => withoutSweeps(group, ([first]) => first.experiment === 'kill' && isTraded(first)))
+    .map((group) => withoutSweeps(group, ([first]) => first.measures === 'crash-failover' && isTraded(first)))
     .filter((group) => group.some(({ gap_high_ms, verdict }) => gap_high_ms !== undefined || verdict === 'wedged'))
     .map((group) => chartPlace(group, `gaps-${group[0].place}`));
 }

@@ -37,7 +37,7 @@ function measureRate(group: Group): Datum {
 /** The experiments in which anyone had two leaders. With none, one still shows how much the trials rule out. */
 export function pickTelling(groups: Group[]): Group[] {
   const judged = groups.filter((group) => tallyOf(group).judged > 0);
-  const found = judged.filter((group) => group.some((row) => row.multi_leader || row.experiment === 'race'));
+  const found = judged.filter((group) => group.some((row) => row.multi_leader || row.measures === 'exclusion'));
   return found.length > 0 ? found : judged.slice(0, 1);
 }
 

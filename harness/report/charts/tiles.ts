@@ -99,21 +99,15 @@ export function chartMatrix({ rows, experiments, showsPlaces, cells: all }: Matr
   };
 }
 
-/** Reads a variant such as "after call 2: write lock". */
-function parsePoint(variant: string): { index: number; call: string } | undefined {
-  const [, index, call] = /^after call (\d+): (\S+)/.exec(variant) ?? [];
-  return call ? { index: Number(index), call } : undefined;
-}
-
 function chartPoints(trials: Group): Chart {
   const { experiment, place } = trials[0];
   const label = settingLabeller(trials);
   const points = groupBy(
-    trials.map((trial) => ({ ...trial, ...parsePoint(trial.variant) })),
+    trials.map((trial) => ({ ...trial, ...trial.crashPoint })),
     ...SETTING,
   ).flatMap((setting) => groupBy(setting, 'index').sort(([a], [b]) => (a.index ?? 0) - (b.index ?? 0)));
   const tiles = points.map((group) => {
-    const { lock, variant, index = 1, call = '' } = group[0];
+    const { lock, variant, index = 1, name: call = '' } = group[0];
     const skipped = CALLS_IN_A_ROW * Math.floor((index - 1) / CALLS_IN_A_ROW);
     const row = [lock, ...label(group[0]), ...(skipped > 0 ? [`calls ${skipped} +`] : [])].join(', ');
     return { row, column: String(index - skipped), lock, variant, call, tally: tallyOf(group) };
@@ -146,6 +140,6 @@ function chartPoints(trials: Group): Chart {
 }
 
 export function chartCrashPoints(study: Study): Chart[] {
-  const crashes = byExperiment(study).map((trials) => trials.filter(({ variant }) => parsePoint(variant)));
+  const crashes = byExperiment(study).map((trials) => trials.filter(({ crashPoint }) => crashPoint));
   return crashes.flatMap((trials) => groupBy(trials, 'place')).map(chartPoints);
 }

@@ -59,7 +59,7 @@ function drawPanels(leases: readonly string[], pauses: readonly string[], longes
 
 function chartLock(trials: Group): Chart[] {
   const tradeoff = new Tradeoff();
-  for (const trial of trials) tradeoff.add(trial);
+  for (const trial of trials) tradeoff.add(trial, trial.measures);
   const rows = tradeoff.rows();
   if (!rows.some((row) => row.trials > 0)) return [];
   const { lock, place, procs } = trials[0];
@@ -73,7 +73,7 @@ function chartLock(trials: Group): Chart[] {
   });
   const longestMs = Math.max(...rows.map((row) => row.gap_max_ms ?? 0));
   const kills = trials.filter(
-    ({ experiment, lease_ms }) => experiment === 'kill' && rows.some((row) => row.lease_ms === lease_ms),
+    ({ measures, lease_ms }) => measures === 'crash-failover' && rows.some((row) => row.lease_ms === lease_ms),
   );
   const sizes = groupBy(kills, 'lease_ms').map((group) => group.filter(({ gap_ms }) => gap_ms !== undefined).length);
   const wedged = kills.filter((trial) => trial.wedged).length;

@@ -42,7 +42,7 @@ function pickExamples(trials: readonly Trial[]): Trial[] {
     ...overlaps.slice(0, 3).map((group) => group.sort(fewest)[0]),
     trials.find(({ verdict }) => verdict === 'damaged'),
     trials.find(({ verdict }) => verdict === 'wedged'),
-    trials.find(({ verdict, experiment }) => verdict === 'ok' && experiment === 'kill'),
+    trials.find(({ verdict, measures }) => verdict === 'ok' && measures === 'crash-failover'),
   ].filter((trial) => trial !== undefined);
 }
 
