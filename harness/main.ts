@@ -1,10 +1,11 @@
 #!/usr/bin/env node
-import { explainLimit } from './support/limit-errors.ts';
+import { explainLimit, requireFilesToLoad } from './support/limit-errors.ts';
 
 try {
   const { packageRoot } = await import('./support/package.ts');
   (await import('./bootstrap/node-version.mjs')).exitIfNodeUnsupported(packageRoot);
 
+  requireFilesToLoad();
   // Only now, since an old Node fails as it links them.
   const [{ catalogue }, { main }] = await Promise.all([import('./catalogue.ts'), import('./cli/cli.ts')]);
   process.exitCode = await main(process.argv.slice(2), catalogue);

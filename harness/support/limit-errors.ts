@@ -1,5 +1,10 @@
-// Running out of processes or open files is the machine's doing, never a lock's. This imports nothing, so that it loads
-// when little else can.
+// Running out of processes or open files is the machine's doing, never a lock's. This imports no other file, so that
+// it loads when little else can.
+import { closeSync, openSync } from 'node:fs';
+import { devNull } from 'node:os';
+
+/** More than Node has open at once while it loads a command. */
+const FILES_TO_LOAD = 40;
 
 const REMEDIES = { processes: 'ulimit -u', files: 'ulimit -n' };
 const NOUNS = { processes: 'processes and threads', files: 'open files' };
@@ -20,4 +25,16 @@ export function explainLimit(error: unknown): string | undefined {
   if (code === 'ENFILE') return describeLimit('files', undefined, 'sysctl fs.file-max');
   if (code === 'EAGAIN' && syscall?.startsWith('spawn')) return describeLimit('processes');
   return explainLimit(cause);
+}
+
+/** Throws EMFILE now, since Node takes a package.json that it cannot open for a package that is not installed. */
+export function requireFilesToLoad(): void {
+  const opened: number[] = [];
+  try {
+    while (opened.length < FILES_TO_LOAD) opened.push(openSync(devNull, 'r'));
+  } catch (error) {
+    if (explainLimit(error)) throw error;
+  } finally {
+    for (const fd of opened) closeSync(fd);
+  }
 }
