@@ -18,6 +18,18 @@ async function enter(entry) {
   await import(pathToFileURL(file).href);
 }
 
+/** @returns {Promise<number>} */
+async function runTests() {
+  const { parseCLI } = await import('vitest/node');
+  const { LEFT_OUT, leavesOutSystem } = await import('./tiers.mjs');
+  const isPartial = leavesOutSystem(parseCLI(['vitest', 'run', ...args]), process.env);
+  const vitest = [join(root, 'node_modules/vitest/vitest.mjs'), 'run', '--config', 'harness/testing/vitest.config.ts'];
+  const tiers = isPartial ? ['--project=!system'] : [];
+  const { status } = spawnSync(process.execPath, [...vitest, ...tiers, ...args], { cwd: root, stdio: 'inherit' });
+  if (isPartial) console.error(LEFT_OUT);
+  return status ?? 1;
+}
+
 // Whether `engines` stops an install is for npm's own settings to say.
 if (action !== 'prepare') exitIfNodeUnsupported(root);
 
@@ -38,6 +50,5 @@ if (action === 'exp') {
 } else if (action === 'reference') {
   await enter('harness/bench/reference/main.js');
 } else if (action === 'test') {
-  const vitest = [join(root, 'node_modules/vitest/vitest.mjs'), 'run', '--config', 'harness/testing/vitest.config.ts'];
-  process.exitCode = spawnSync(process.execPath, [...vitest, ...args], { cwd: root, stdio: 'inherit' }).status ?? 1;
+  process.exitCode = await runTests();
 }

@@ -1,17 +1,10 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { localHost, openLocalSite } from '../hosts/local-site.ts';
 import { lockrace, tempDir, writeLock } from '../testing/cli.ts';
-import { lacks, works } from '../testing/requires.ts';
 import { advise } from './advice.ts';
 import { examine } from './examine.ts';
-
-async function doctor(args: string) {
-  const { stdout, stderr, exitCode } = await lockrace(`doctor --json ${args}`);
-  expect(exitCode, String(stderr)).toBe(0);
-  return JSON.parse(String(stdout));
-}
 
 /** Examines a local folder with `members` standing in for flock. */
 function examineWith(members: string, adapt = (site) => site) {
@@ -79,68 +72,4 @@ test.each(['tryAcquire: async () => null', 'async tryAcquire() { throw new Error
 
 test('a worker that dies ends the examination', async () => {
   await expect(examineWith('tryAcquire() { process.exit(7) }')).rejects.toThrow('a worker on local ended: status 7');
-});
-
-describe('advice', () => {
-  const race = (name, more = {}) => ({ name, rounds: 30, oneWinner: 30, severalWinners: 0, errors: [], ...more });
-  const host = (name, more = {}) => ({ name, machineId: name, bootId: name, clockAheadMs: 0, ...more });
-  const base = {
-    site: { fsType: 'nfs4' },
-    hosts: [host('a'), host('b')],
-    kernelLocks: [],
-    unusableLocks: [],
-    races: ['O_EXCL', 'mkdir', 'link', 'rename'].map((name) => race(name)),
-    control: race('control', { severalWinners: 1 }),
-    timestamps: { stepMs: 4, aheadMs: 0 },
-    staleness: [],
-  };
-
-  test.each([
-    ['mkdir', [], {}],
-    [
-      'fcntl',
-      [],
-      {
-        kernelLocks: [
-          { name: 'flock', result: 'one-host' },
-          { name: 'fcntl', result: 'excludes' },
-        ],
-      },
-    ],
-    [
-      'lease-fenced',
-      ['a and b share the machine id whose hash is a. A lock'],
-      { hosts: [host('a'), host('b', { machineId: 'a' })] },
-    ],
-    ['o-excl', [], { races: [race('O_EXCL'), race('mkdir'), race('rename', { errors: ['EPERM'] })] }],
-    ['lease-fenced', [], { unusableLocks: [{ name: 'mkdir' }] }],
-    ['o-excl', [], { unusableLocks: [{ name: 'mkdir' }, { name: 'lease-fenced' }] }],
-    ['mkdir', ['Only one host'], { hosts: [host('a')] }],
-    ['mkdir', ['clocks differ by 2 s'], { hosts: [host('a'), host('b', { clockAheadMs: -2000 })] }],
-    ['mkdir', ['3 s behind', 'coarse'], { timestamps: { stepMs: 1000, aheadMs: -3000 } }],
-    ['mkdir', ['may not have met'], { control: race('control') }],
-  ])('%s, with the warnings %j', (lock, warnings, change) => {
-    expect(advise({ ...base, ...change })).toMatchObject({
-      lock,
-      warnings: warnings.map((text) => expect.stringContaining(text)),
-    });
-  });
-});
-
-describe.skipIf(lacks('qemu-system-x86', works('qemu-system-x86_64', '--version')))('on real NFS', () => {
-  // The first use builds the guest's image.
-  const timeout = 900_000;
-
-  test('a re-export refuses the kernel’s locks, and one client’s view goes stale', { timeout }, async () => {
-    const { kernelLocks, races, staleness, hosts, lock } = await doctor('--fs nfs-reexport --mount-options actimeo=3');
-    expect(kernelLocks).toMatchObject(
-      Array(2).fill({ result: 'unsupported', detail: expect.stringContaining('errno 524') }),
-    );
-    expect(races).toMatchObject(Array(4).fill({ oneWinner: 30, errors: [] }));
-    expect(staleness).toContainEqual(
-      expect.objectContaining({ change: 'a removed file, by stat', stale: true, ended: true }),
-    );
-    expect(staleness).toContainEqual(expect.objectContaining({ change: 'new contents, by reading', stale: false }));
-    expect([new Set(hosts.map(({ machineId }) => machineId)).size, lock]).toEqual([2, 'mkdir']);
-  });
 });

@@ -2,33 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { lockrace, run, writeLock } from '../testing/cli.ts';
-import { hashMachineId, readIdentity } from './machine.ts';
-
-const ID = '0123456789abcdef0123456789abcdef';
-
-function identify(platform, texts, name = 'host') {
-  const find = (key) => texts[key] ?? '';
-  return readIdentity({ platform, readText: find, readOutput: find, hostname: () => name });
-}
-
-test('the machine id is a keyed hash, which depends on nothing else', () => {
-  for (const name of ['a', 'b'])
-    expect(identify('linux', { '/etc/machine-id': ID }, name).machineId).toBe('db0409c84ad92b69ac15efa44a466dc2');
-});
-
-test.each(['', 'uninitialized'])('with the machine id %j, the host name tells hosts apart', (text) => {
-  const ids = ['a', 'b'].map((name) => identify('linux', { '/etc/machine-id': text }, name).machineId);
-  expect(ids).toEqual(['a', 'b'].map(hashMachineId));
-});
-
-test('a Mac is known by its hardware UUID and its boot session', () => {
-  const texts = {
-    '/usr/sbin/ioreg': '{\n  "IOPlatformSerialNumber" = "C02"\n  "IOPlatformUUID" = "AB-12"\n}',
-    '/usr/sbin/sysctl': 'CD-34',
-  };
-  expect(identify('darwin', texts)).toEqual({ machineId: hashMachineId('AB-12'), bootId: 'CD-34' });
-  expect(identify('darwin', {})).toEqual({ machineId: hashMachineId('host'), bootId: 'unknown-boot' });
-});
+import { hashMachineId } from './machine.ts';
 
 const raw = existsSync('/etc/machine-id') ? readFileSync('/etc/machine-id', 'utf8').trim() : '';
 

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { formatTrace } from '../explore/trace.ts';
 import { formatCsv } from '../results/csv.ts';
 import { lockrace, readCsv, run } from '../testing/cli.ts';
-import { EVENTS, newFolder, report, saveRun } from '../testing/folders.ts';
+import { EVENTS, editManifest, newFolder, report, saveRun } from '../testing/folders.ts';
 import { historyOf } from '../testing/histories.ts';
 import { renderPng } from './charts/render.ts';
 
@@ -62,6 +62,20 @@ test('figures come from the histories: wedges are shown, and errors are no pass'
   ]);
   expect(read('charts/gaps-local.svg')).toContain('40 ms, n = 3; 1 of 4 wedged');
   expect(charts(dir)).toEqual(['gaps-local', 'matrix', 'two-leaders-race']);
+});
+
+test('a chart goes by what an experiment measures and by its crash points, whatever they are called', async () => {
+  const crashPoint = { index: 2, name: 'link' };
+  const dir = saveRun([
+    historyOf(EVENTS.failover(20), { experiment: 'mine' }),
+    historyOf(EVENTS.wedge, { experiment: 'cut', variant: 'second', crashPoint }),
+  ]);
+  editManifest(dir, ({ experiments }) =>
+    experiments.push({ name: 'mine', description: '', measures: 'crash-failover' }),
+  );
+  expect((await report(dir)).markdown).toContain('20 ms after kill -9');
+  expect(charts(dir)).toContain('gaps-local');
+  expect(readCsv(dir, 'charts/crash-points-cut-local.csv')).toMatchObject([{ column: '2', top: 'link' }]);
 });
 
 test('folders that extend a grid are added up; a repeat, or another filesystem, stands beside it', async () => {

@@ -1,28 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { run } from '../testing/cli.ts';
-import { hideSecretOptions, hideSecrets } from './secrets.ts';
-
-test.each([
-  ['redis://:pw@h:1/2', 'redis://***@h:1/2'],
-  ['redis://pw@h', 'redis://***@h'],
-  ['x=postgres://al:p@s/s #,w@h/db', 'x=postgres://***@h/db'],
-  ['x=redis://:a@h1,redis://h2:1, redis://u:b@h3', 'x=redis://***@h1,redis://h2:1, redis://***@h3'],
-  ['postgres://h/db?password=a b&sslmode=disable', 'postgres://h/db?password=***&sslmode=disable'],
-  ['redis-url=al:pw@h', 'redis-url=***@h'],
-  ['postgres-url=host=h password=pw', 'postgres-url=host=h password=***'],
-])('hides the secret in %s', (text, hidden) => {
-  expect(hideSecrets(text)).toBe(hidden);
-});
-
-test.each(['alice@host', 'file:///app/node_modules/@scope/lock.js', 'etcd-url=http://h:2379'])('leaves %s', (text) => {
-  expect(hideSecrets(text)).toBe(text);
-});
-
-test('hides the values of options, and keeps their keys', () => {
-  const options = { 'db-password': 'pw', 'redis-url': 'redis://:pw@h', 'a://b:c@d': 'e', plain: '1' };
-  expect(hideSecretOptions(options)).toEqual({ ...options, 'db-password': '***', 'redis-url': 'redis://***@h' });
-});
 
 test('a search saves no password, in its manifest or its traces', async () => {
   const { out } = await run('explore --locks stat-then-create --lock-option x-url=redis://:hunter2@127.0.0.1');

@@ -1,8 +1,17 @@
+// Three tiers, told apart by the file's name.
 import { defineConfig } from 'vitest/config';
+
+const files = (tier: string): string => `{harness,locks,experiments}/**/*${tier}.test.ts`;
 
 export default defineConfig({
   test: {
-    include: ['{harness,locks,experiments}/**/*.test.ts'],
+    projects: [
+      // No child process.
+      { extends: true, test: { name: 'unit', include: [files('.unit')] } },
+      { extends: true, test: { name: 'process', include: [files('')], exclude: [files('.{unit,system}')] } },
+      // Guests, servers, browsers and installs.
+      { extends: true, test: { name: 'system', include: [files('.system')] } },
+    ],
     // Only a hang should ever reach these.
     testTimeout: 300_000,
     hookTimeout: 300_000,

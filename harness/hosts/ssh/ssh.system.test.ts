@@ -6,45 +6,9 @@ import { join } from 'node:path';
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { distinct, lockrace, run, tempDir, writeLock, writeTemp } from '../../testing/cli.ts';
 import { lacksSshd, startServers } from '../../testing/sshd.ts';
-import { cacheTimeMs } from '../cache-time.ts';
 import { hashMachineId } from '../machine.ts';
-import { parseSshFlags } from './flags.ts';
 
 const PATIENT = { timeout: 120_000, interval: 50 };
-
-test.each(['-oProxyCommand=x', 'a b', 'a;b', '$(a)', '`a`', '-l@a', 'a@-b', 'a@', '%h', 'a\nb', 'ssh://a', 'a:0'])(
-  'the host %j is refused',
-  (ssh) => expect(() => parseSshFlags({ ssh, dir: '/d' })).toThrow(/^--ssh needs hosts|^the port of/),
-);
-
-test('users, ports and addresses become separate arguments', () => {
-  const { targets } = parseSshFlags({ ssh: 'alice@a, b:2222,bob@corp@[::1]:22,alice@a', dir: '/d' });
-  expect(targets.map(({ args }) => args.join(' '))).toEqual([
-    '-l alice -- a',
-    '-p 2222 -- b',
-    '-l bob@corp -p 22 -- ::1',
-  ]);
-});
-
-test.each([
-  [{ ssh: 'a' }, '--ssh needs --dir'],
-  [{ ssh: 'a', dir: 'scratch' }, 'absolute path'],
-  [{ ssh: 'a', dir: '/d', fs: 'nfs' }, 'leave out --fs'],
-  [{ ssh: 'a', dir: '/d', hosts: '2' }, 'leave out --hosts'],
-  [{ ssh: 'a', dir: '/d', 'ssh-node': "no'de" }, '--ssh-node cannot'],
-  [{ ssh: 'a', dir: '/d', 'ssh-config': '/no/such/file' }, 'cannot read --ssh-config'],
-  [{ 'ssh-node': 'node' }, 'need --ssh'],
-])('%j is refused', (flags, message) => expect(() => parseSshFlags(flags)).toThrow(message));
-
-test.each([
-  ['ext4', 'rw', 0],
-  ['nfs4', 'rw,vers=4.2', 60_000],
-  ['nfs', 'rw,acregmin=1,acregmax=1,acdirmin=1,acdirmax=2', 2000],
-  ['nfs4', 'rw,acregmax=600', 600_000],
-  ['cifs', 'rw', 5000],
-])('the caches of %s with %s are allowed %d ms', (fsType, mountOptions, ms) => {
-  expect(cacheTimeMs({ fsType, mountOptions })).toBe(ms);
-});
 
 describe.skipIf(lacksSshd())('over ssh', () => {
   let sshd: Awaited<ReturnType<typeof startServers>>;

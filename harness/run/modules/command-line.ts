@@ -28,7 +28,7 @@ export function splitLocks(list: string): string[] {
   return [...new Set(items)];
 }
 
-/** The words of a command, quoted as in a POSIX shell. */
+/** The words of a command, quoted as in a POSIX shell. The packages for this expand `$'…'` or keep `\$` in quotes. */
 export function splitWords(command: string): string[] {
   const words: string[] = [];
   let word: string | undefined;
