@@ -2,58 +2,48 @@
 import { describe, expect, test } from 'vitest';
 import { distinct, run, writeLock, writeTemp } from '../harness/testing/cli.ts';
 import { example, outcomes } from '../harness/testing/examples.ts';
+import { explore } from '../harness/testing/exploring.ts';
 import { lacks, works } from '../harness/testing/requires.ts';
 
-/**
- * A takeover in a chosen order: the holder dies and its lock goes stale. One waiter is held after `index` calls, while
- * another takes the lock; then the first goes on.
- */
-const overtaken = (index) =>
+/** A race in a chosen order: one contender is held after its first call, while the other makes a whole attempt. */
+const interrupted = () =>
   writeTemp(
-    'overtaken.mjs',
-    `export default { name: 'overtaken', async run(trial) {
-      const [holder, slow, quick] = await trial.start(3);
-      await trial.lead(holder);
-      await trial.kill(holder);
-      await trial.sleep(trial.timing.leaseMs + 1100);
+    'interrupted.mjs',
+    `export default { name: 'interrupted', async run(trial) {
+      const [slow, quick] = await trial.start(2);
       let attempt;
-      await trial.holdAfter(slow, { phase: 'acquire', index: ${index} }, () => (attempt = slow.call('attempt', {})));
-      await trial.lead(quick);
+      await trial.holdAfter(slow, { phase: 'acquire', index: 1 }, () => (attempt = slow.call('attempt', {})));
+      await trial.volley([quick]);
       slow.heldAt = undefined;
       slow.worker.process.openGate('go');
       await trial.ask([slow], 'acquire', () => attempt);
     } }`,
   );
 
+test('the interrupted race catches a lock that looks before it creates', async () => {
+  const { trials } = await run(`--exp ${interrupted()} --trials 1 --procs 2 --locks stat-then-create`);
+  expect(trials).toMatchObject([{ verdict: 'multi-leader', max_leaders: '2' }]);
+});
+
 describe.each([
   ['proper-lockfile', '4.1.2', ''],
   ['lockfile', '1.0.4', ''],
-  ['lockfile', '1.0.4', ' --lock-option sync=true'],
-])('%s %s%s', (lock, version, option) => {
-  test('keeps exclusion in a race on a free lock, and releases on SIGTERM', async () => {
-    const { trials } = await run(
-      `--exp race,term --trials 3 --procs 3 --lease 5s --watch 100ms --locks ${lock}${option}`,
-    );
-    expect([outcomes(trials), distinct(trials, 'lock_version')]).toEqual([['race ok', 'term ok'], [version]]);
+  ['lockfile', '1.0.4', 'sync=true'],
+])('%s %s %s', (lock, version, option) => {
+  // With so long a lease, only a release can free the lock.
+  const flags = `--trials 1 --procs 2 --lease 10m --renew 100ms --watch 100ms --wedge-after 10s --locks ${lock}${option && ` --lock-option ${option}`}`;
+
+  test('refuses a rival that comes in the middle of taking a free lock, and releases on SIGTERM', async () => {
+    const { trials } = await run(`--exp ${interrupted()},term ${flags}`);
+    expect([outcomes(trials), distinct(trials, 'lock_version')]).toEqual([['interrupted ok', 'term ok'], [version]]);
   });
 
-  test("gives a dead holder's lock to two waiters in takeover", async () => {
-    // The operating system chooses the order here, so runs are repeated until it has chosen badly once.
-    const found = async () => {
-      const { trials } = await run(`--exp takeover --trials 6 --procs 8 --lease 2s --locks ${lock}${option}`);
-      return distinct(trials, 'verdict');
-    };
-    await expect.poll(found, { timeout: 280_000 }).toContain('multi-leader');
+  test("gives a dead holder's lock to two waiters, in an order that a search forces", async () => {
+    const bounds = { procs: '2', crashes: '0', pauses: '0' };
+    const found = await explore({ locks: lock, 'lock-option': option ? [option] : [], ...bounds }, 'multi-leader');
+    expect(found.find('multi-leader').trace.contenders[0].role).toBe('dead-holder');
   });
 });
-
-test.each(['proper-lockfile', 'lockfile --lock-option sync=true'])(
-  '%s: the waiter that saw the stale lock first removes its successor',
-  async (lock) => {
-    const { trials } = await run(`--exp ${overtaken(2)} --trials 1 --procs 3 --lease 5s --locks ${lock}`);
-    expect(trials).toMatchObject([{ verdict: 'multi-leader', max_leaders: '2' }]);
-  },
-);
 
 test('killed between create and write: an empty marker that nobody evicts', async () => {
   const lock = writeLock(`async tryAcquire({ path }) {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
@@ -57,26 +57,40 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     return { lock, stopped: () => vi.waitFor(() => expect(existsSync(sign)).toBe(true), PATIENT) };
   }
 
-  test('with clocks an hour apart, stat-then-create has two leaders and correct locks are never accused', async () => {
-    const args = '--exp race --locks stat-then-create,o-excl,mkdir,flock --trials 60 --procs 6';
-    const { exitCode, summary, trials, manifest, history } = await run(
-      args,
-      sshd.flags(`${userInfo().username}@a,ahead`),
+  test('with clocks an hour apart, a correct lock passes from host to host and back, and is not accused', async () => {
+    const handOver = writeTemp(
+      'hand-over.mjs',
+      `export default { name: 'hand-over', async run(trial) {
+        const { hosts } = trial.setting.site;
+        for (const host of [hosts[0], hosts[1], hosts[0]]) {
+          const leader = await trial.startOne({ host });
+          await trial.lead(leader);
+          await trial.sleep(20);
+          await trial.terminate(leader, { startsGap: false });
+        }
+      } }`,
     );
-    expect(exitCode).toBe(0);
-    expect(Number(summary.find(({ lock }) => lock === 'stat-then-create').multi_leader_trials)).toBeGreaterThan(0);
-    const correct = trials.filter(({ lock }) => lock !== 'stat-then-create');
-    expect([correct.length, distinct(correct, 'verdict')]).toEqual([180, ['ok']]);
+    const args = `--exp ${handOver} --locks o-excl,mkdir,flock --trials 2 --procs 2`;
+    const { exitCode, trials, manifest, history } = await run(args, sshd.flags(`${userInfo().username}@a,ahead`));
+    expect([exitCode, trials.length, distinct(trials, 'verdict')]).toEqual([0, 6, ['ok']]);
     expect(manifest().filesystems).toMatchObject([{ fs: 'ssh', simulated: ['some of the hosts run on one kernel'] }]);
-    for (const event of trials.filter((row) => row.history).flatMap((row) => history(row).events)) {
-      expect(Math.abs(event.t)).toBeLessThan(600_000);
+    for (const { events } of trials.map(history)) {
+      const turns = events.filter(({ type }) => type === 'acquired' || type === 'releasing');
+      expect(turns.sort((a, b) => a.t - b.t).map(({ who }) => who)).toEqual([0, 0, 1, 1, 2, 2]);
+      for (const { t } of events) expect(Math.abs(t)).toBeLessThan(600_000);
     }
   });
 
-  test('two holders on hosts whose clocks are an hour apart are seen to overlap', async () => {
-    const lock = writeLock('tryAcquire: async () => ({ release() {} })');
+  test('with clocks an hour apart, two hosts that both look before either creates are seen to overlap', async () => {
+    const lock = writeLock(`async tryAcquire({ dir, path, id }) {
+      if (fs.existsSync(path)) return null;
+      fs.writeFileSync(dir + '/looked-' + id, '');
+      while (fs.readdirSync(dir).length < 2) await new Promise((done) => setTimeout(done, 5));
+      fs.writeFileSync(path, '');
+      return { release() {} };
+    }`);
     const { trials } = await run(`--exp race --locks ${lock} --trials 3 --procs 2`, sshd.flags('a,ahead'));
-    expect(distinct(trials, 'verdict')).toEqual(['multi-leader']);
+    expect(trials.map(({ verdict }) => verdict)).toEqual(Array(3).fill('multi-leader'));
   });
 
   test('faults reach the remote worker itself', async () => {
@@ -144,11 +158,13 @@ describe.skipIf(lacksSshd())('over ssh', () => {
 
   test('a host that drops out leaves the lock files to the others', async () => {
     const relay = await startRelay();
-    const [waiting, go] = ['waiting', 'go'].map((name) => join(tempDir(), name));
+    const [waiting, go, found] = ['waiting', 'go', 'found'].map((name) => join(tempDir(), name));
     const lock = writeLock(`async tryAcquire({ path, id }) {
       if (id.startsWith('c0')) return null;
+      fs.writeFileSync(path + '.mine', '');
       fs.writeFileSync(${JSON.stringify(waiting)}, '');
       while (!fs.existsSync(${JSON.stringify(go)})) await new Promise((done) => setTimeout(done, 20));
+      fs.writeFileSync(${JSON.stringify(found)}, String(fs.existsSync(path + '.mine')));
       return excl(path);
     }`);
     const running = run(
@@ -160,6 +176,7 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     await vi.waitFor(() => expect(sshd.servers.a.logins()).toEqual([]), PATIENT);
     writeFileSync(go, '');
     expect((await running).trials).toMatchObject([{ verdict: 'inconclusive' }]);
+    expect(readFileSync(found, 'utf8')).toBe('true');
   });
 
   test.each(['SIGINT', 'SIGKILL'] as const)(
