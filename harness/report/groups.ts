@@ -22,12 +22,20 @@ export type Group<Item = Trial> = [Item, ...Item[]];
 
 /** In order of first appearance. */
 export function groupBy<Item>(items: readonly Item[], ...keys: (keyof Item)[]): Group<Item>[] {
-  const groups = new Map<string, Group<Item>>();
+  // A map for each key in turn: making a string of each item's values was a tenth of a large report.
+  type Branch = { group?: Group<Item>; next: Map<unknown, Branch> };
+  const root: Branch = { next: new Map() };
+  const groups: Group<Item>[] = [];
   for (const item of items) {
-    const key = JSON.stringify(keys.map((name) => item[name]));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    let branch = root;
+    for (const key of keys) {
+      if (!branch.next.has(item[key])) branch.next.set(item[key], { next: new Map() });
+      branch = branch.next.get(item[key]) as Branch;
+    }
+    if (branch.group) branch.group.push(item);
+    else groups.push((branch.group = [item]));
   }
-  return [...groups.values()];
+  return groups;
 }
 
 export function distinct<Item, Key extends keyof Item>(items: readonly Item[], key: Key): Item[Key][] {
