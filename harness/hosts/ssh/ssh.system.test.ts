@@ -77,7 +77,10 @@ describe.skipIf(lacksSshd())('over ssh', () => {
     for (const { events } of trials.map(history)) {
       const turns = events.filter(({ type }) => type === 'acquired' || type === 'releasing');
       expect(turns.sort((a, b) => a.t - b.t).map(({ who }) => who)).toEqual([0, 0, 1, 1, 2, 2]);
-      for (const { t } of events) expect(Math.abs(t)).toBeLessThan(600_000);
+      for (const { t, since = t } of events) {
+        expect(Math.abs(t)).toBeLessThan(600_000);
+        expect(since).toBeLessThanOrEqual(t);
+      }
     }
   });
 
