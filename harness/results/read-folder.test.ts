@@ -29,7 +29,7 @@ test('judging a folder again gives its trials.csv, and what is wrong with one is
   edit(manifest, (text) => text.replace('"locks"', '"looks"'), refused(manifest, 'is damaged: locks'));
   edit(manifest, (text) => text.slice(0, 50), refused(manifest, 'is cut short'));
   edit(manifest, () => 'null', refused(manifest, 'is not a lockrace manifest'));
-  edit(history, (text) => text.replace('"leaseMs"', '"lease"'), refused(history, 'is damaged: leaseMs'));
+  edit(history, (text) => text.replace('"leaseMs"', '"lease"'), refused(history, 'is damaged at line 1: leaseMs'));
   truncateSync(history, 500);
   refused(history, 'is cut short')();
   rmSync(history);
