@@ -1,5 +1,6 @@
 // Failures that were reported against real locks, with the real library where the report names one.
 import { describe, expect, test } from 'vitest';
+import { compiled } from '../harness/support/package.ts';
 import { distinct, run, writeLock, writeTemp } from '../harness/testing/cli.ts';
 import { example, outcomes } from '../harness/testing/examples.ts';
 import { explore } from '../harness/testing/exploring.ts';
@@ -9,13 +10,15 @@ import { lacks, works } from '../harness/testing/requires.ts';
 const interrupted = () =>
   writeTemp(
     'interrupted.mjs',
-    `export default { name: 'interrupted', async run(trial) {
+    `import { runUpTo } from '${compiled('harness/calls/held-contender.js')}';
+    export default { name: 'interrupted', async run(trial) {
       const [slow, quick] = await trial.start(2);
-      let attempt;
-      await trial.holdAfter(slow, { phase: 'acquire', index: 1 }, () => (attempt = slow.call('attempt', {})));
+      const held = trial.hold(slow);
+      const stepped = runUpTo(held, () => true).then(({ thread }) => held.step(thread, { do: 'run', thenStop: true }));
+      const attempt = slow.call('attempt', {});
+      await stepped;
       await trial.volley([quick]);
-      slow.heldAt = undefined;
-      slow.worker.process.openGate('go');
+      await held.resume();
       await trial.ask([slow], 'acquire', () => attempt);
     } }`,
   );

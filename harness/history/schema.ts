@@ -59,7 +59,7 @@ const EVENTS = new Map<unknown, z.ZodType>(
     discarded: BY_CONTENDER,
     exit: event({ who }, { code: number, signal: text, stderr: text }),
     hung: event({ who }, { message: text }),
-    'gave-up': event({}, { left: z.array(text) }),
+    'gave-up': event({}, { left: z.array(text), stranded: flag }),
     inconclusive: WITH_MESSAGE,
     unsupported: WITH_MESSAGE,
     failed: WITH_MESSAGE,
