@@ -87,8 +87,11 @@ describe.skipIf(
   async function raceWithErrno(lock, calls, errno) {
     const experiment = writeTemp(
       'refused.mjs',
-      `export default { name: 'refused', async run(trial) {
-          const path = trial.setting.site.hosts[0].dirPath(trial.dir) + '/lock';
+      `import { readdirSync } from 'node:fs';
+        export default { name: 'refused', async run(trial) {
+          const { dirPath } = trial.setting.site.hosts[0];
+          const [onlyTrial] = readdirSync(dirPath(''));
+          const path = dirPath(onlyTrial) + '/lock';
           const wrapper = ['strace', '-f', '-o', '/dev/null', '-P', path, '-e', 'inject=${calls}:error=${errno}'];
           await trial.volleyUntilWon(await trial.start(1, { wrapper }));
         } }`,
