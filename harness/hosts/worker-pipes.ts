@@ -11,12 +11,12 @@ const STDERR_TAIL = 300;
 
 export const WORKER_STDIO = ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'] as const;
 
-/** Signals a child that was started `detached`, together with the processes that it started. */
-export function signalGroup(pid: number, signal: NodeJS.Signals): void {
+/** Signals a child that was started `detached`, together with the processes that it started. False if none is left. */
+export function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
-    process.kill(process.platform === 'win32' ? pid : -pid, signal);
+    return process.kill(process.platform === 'win32' ? pid : -pid, signal);
   } catch {
-    // Nobody is left in the group.
+    return false;
   }
 }
 
@@ -47,12 +47,14 @@ export function attachWorker(
   });
 
   let running = true;
+  /** Once it is empty, its number may become another's. */
+  let hasGroup = true;
   const drained = new Promise((done) => reports.once('close', done));
   const reaped = new Promise<Exit>((done) => {
     child.once('exit', (code, signal) => {
       running = false;
       // Whatever it started goes with it. Windows has no group, and the pid may be another process's by now.
-      if (platform !== 'win32') signalGroup(pid, 'SIGKILL');
+      if (platform !== 'win32') hasGroup = signalGroup(pid, 'SIGKILL');
       done({ code: code ?? undefined, signal: signal ?? undefined });
     });
   });
@@ -73,6 +75,7 @@ export function attachWorker(
       if (platform === 'win32') signalOnWindows(child, signal);
       else signalGroup(pid, signal);
     },
+    hasSurvivors: (): boolean => platform !== 'win32' && (hasGroup &&= running || signalGroup(pid, 0)),
     exited: Promise.all([reaped, drained]).then(([exit]) => {
       for (const pipe of [commands, errors]) pipe.destroy();
       return { ...exit, stderr: oneLine(stderr) || undefined };

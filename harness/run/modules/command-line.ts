@@ -1,4 +1,5 @@
 // The text of --locks, in which a `cmd:` item has words and quotes. Nothing is expanded, and no shell sees it.
+import { quote, split } from 'shlex';
 import { UsageError } from '../../support/errors.ts';
 
 export const COMMAND_PREFIX = /^cmd:/i;
@@ -28,17 +29,13 @@ export function splitLocks(list: string): string[] {
   return [...new Set(items)];
 }
 
-/** The words of a command, quoted as in a POSIX shell. The packages for this expand `$'…'` or keep `\$` in quotes. */
+/** shlex would expand `$'...'`, keep the backslash of `"\$"`, and join the lines of `\<newline>`. */
+function asLiteral([whole, , double, escaped]: RegExpExecArray): string {
+  if (double !== undefined) return quote(double.replace(/\\(["\\$`])/g, '$1'));
+  return escaped !== undefined || whole === '$' ? quote(escaped ?? whole) : whole;
+}
+
+/** The words of a command, quoted as in a POSIX shell. */
 export function splitWords(command: string): string[] {
-  const words: string[] = [];
-  let word: string | undefined;
-  for (const [, single, double, escaped, plain] of scan(`${command} `, false)) {
-    if (plain === undefined || /\S/.test(plain)) {
-      word = (word ?? '') + (single ?? double?.replace(/\\(["\\$`])/g, '$1') ?? escaped ?? plain);
-    } else if (word !== undefined) {
-      words.push(word);
-      word = undefined;
-    }
-  }
-  return words;
+  return split(scan(`${command} `, false).map(asLiteral).join(''));
 }

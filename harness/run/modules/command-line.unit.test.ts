@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { splitWords } from './command-line.ts';
 
-// Saved commands depend on each of these, and shlex, shellwords and shell-quote each get some of them wrong.
+// Saved commands depend on each of these.
 test.each([
   ['a $HOME ~ * #b c;d', ['a', '$HOME', '~', '*', '#b', 'c;d']],
   ['sh -c "echo \\$X \\`"', ['sh', '-c', 'echo $X `']],

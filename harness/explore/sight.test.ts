@@ -1,0 +1,217 @@
+// Each way in which a lock can learn or do something is either controlled, or named in a verdict that is no pass.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { run, writeLock } from '../testing/cli.ts';
+import { explore, replay } from '../testing/exploring.ts';
+
+const BRISK = { procs: '2', crashes: '0', pauses: '0', from: 'free', 'wedge-after': '60ms', watch: '10ms' };
+const PRELUDE = `
+  import crypto from 'node:crypto';
+  import os from 'node:os';
+  import { once } from 'node:events';
+  import { setTimeout as sleep } from 'node:timers/promises';
+  const tries = (call) => { try { call(); return true; } catch { return false; } };
+  const folder = (path) => tries(() => fs.mkdirSync(path)) ? { release: () => void tries(() => fs.rmdirSync(path)) } : null;`;
+
+const search = (members, flags = {}, prelude = '', ...until) =>
+  explore({ locks: writeLock(members, PRELUDE + prelude), ...BRISK, ...flags }, ...until);
+const findRace = async (members, flags = {}, prelude = '') =>
+  (await search(members, flags, prelude, 'multi-leader')).find('multi-leader');
+
+describe('what is controlled shows its bug', () => {
+  test.each([
+    ['os.uptime', 'os.uptime() * 1000'],
+    ['process.hrtime', 'Number(bigint()) / 1e6'],
+    ['performance', 'origin + performance.now()'],
+  ])('the clock %s', async (_, clock) => {
+    const members = `async tryAcquire({ path }) {
+      if (tries(() => fs.symlinkSync(String(${clock}), path))) return { release() {} };
+      return ${clock} - Number(fs.readlinkSync(path)) > 2000 ? { release() {} } : null;
+    }`;
+    const prelude = 'const { bigint } = process.hrtime, origin = performance.timeOrigin;';
+    const { trace } = await findRace(members, { pauses: '1', 'pause-for': '2100ms' }, prelude);
+    expect(trace.steps).toContainEqual({ type: 'pause', ms: 2100 });
+  });
+
+  test.each([
+    ['Math.random() < 0.002', 'lowest-draws'],
+    ['crypto.randomInt(500) === 499', 'highest-draws'],
+    ["crypto.randomUUID().startsWith('00')", 'lowest-draws'],
+  ])('a rare draw: %s', async (isRare, variation) => {
+    const { trace, file } = await findRace(`async tryAcquire({ path }) {
+      if (${isRare}) tries(() => fs.rmdirSync(path));
+      return folder(path);
+    }`);
+    expect(trace).toMatchObject({ variation, detail: expect.stringContaining('random draws') });
+    expect((await replay(file)).status).toBe('reproduced');
+  });
+
+  test.each([
+    ['id', 'id'],
+    ['pid', 'String(process.pid).padStart(9, 0)'],
+  ])('the lowest %s wins, and every replay keeps that order', async (_, name) => {
+    const { file } = await findRace(`async tryAcquire({ dir, id }) {
+      const mine = ${name}, hold = folder(dir + '/' + mine);
+      return fs.readdirSync(dir).every((other) => other >= mine) ? hold : (hold.release(), null);
+    }`);
+    for (let time = 0; time < 4; time++) expect((await replay(file)).status).toBe('reproduced');
+  });
+
+  test('a heartbeat entitles a holder here as it does before the judge', async () => {
+    const members = `expires: true, async tryAcquire({ path, leaseMs }) {
+      if (!tries(() => fs.symlinkSync(String(Date.now()), path))) {
+        const isOld = Date.now() - Number(fs.readlinkSync(path)) > leaseMs;
+        return isOld && folder(path + '.next') && { release() {} } || null;
+      }
+      const beat = setInterval(() => fs.lutimesSync(path, new Date(), new Date()), 100);
+      return { release: () => clearInterval(beat) };
+    }`;
+    const { trace } = await findRace(members, { pauses: '2', 'pause-for': '1200ms', lease: '2s' });
+    expect(trace.steps).toContainEqual(expect.objectContaining({ name: 'lutimes' }));
+  });
+
+  test('what a process does only on its first use', async () => {
+    const members = `async tryAcquire({ path }) {
+      if (uses++ === 0) tries(() => fs.rmdirSync(path));
+      return folder(path);
+    }`;
+    const { trace, file } = await findRace(members, {}, 'let uses = 0;');
+    expect(trace.variation).toBe('first-use');
+    expect((await replay(file)).status).toBe('reproduced');
+  });
+
+  test('calls that are made at once', async () => {
+    const { trace } = await findRace(`async tryAcquire({ path }) {
+      if (!folder(path)) return null;
+      const order = [];
+      await Promise.all(['a', 'b'].map((name) => fs.promises.access(path).then(() => order.push(name))));
+      if (order[0] === 'b') fs.rmdirSync(path);
+      return { release: () => void tries(() => fs.rmdirSync(path)) };
+    }`);
+    expect(trace.variation).toBe('reversed-calls');
+  });
+
+  test('a clean-up that is put off until after the release', async () => {
+    const putOff = (now) => `async tryAcquire({ path }) {
+      const hold = folder(path);
+      return hold && { release() { ${now}; setTimeout(hold.release, 5); } };
+    }`;
+    expect((await search(putOff(''))).verdicts).toEqual(['exhausted']);
+    await findRace(putOff('hold.release()'), { procs: '3' });
+  });
+
+  test('a lock inside one process, which makes no call at all', async () => {
+    const members = 'async tryAcquire() { return taken ? null : (taken = true, { release() { taken = false; } }); }';
+    expect((await search(members, {}, 'let taken = false;')).verdicts).toEqual(['multi-leader']);
+  });
+});
+
+describe('a waiter', () => {
+  const waiter = (lookAgain, alarm = '') => `async acquire({ dir, path, signal }) {
+    for (;;) {
+      const hold = folder(path);
+      if (hold) return hold;
+      await new Promise((go) => {
+        const wake = () => { watcher.close(); clearTimeout(timer); go(); };
+        const watcher = fs.watch(dir, wake), timer = ${alarm || 'undefined'};
+        signal.addEventListener('abort', wake);
+        if (${lookAgain} && !fs.existsSync(path)) wake();
+      });
+      signal.throwIfAborted();
+    }
+  }`;
+
+  test('that misses the release before its watch is a wedge', async () => {
+    const { trace, file } = (await search(waiter(false))).find('wedged');
+    expect(trace.detail).toMatch(/never woken/);
+    expect((await replay(file)).status).toBe('reproduced');
+  });
+
+  test.each([
+    ['looks again once it watches', waiter(true)],
+    ['is only asleep', waiter(false, 'setTimeout(wake, 60_000)')],
+  ])('that %s is not', async (_, members) => {
+    expect((await search(members)).verdicts).toEqual(['exhausted']);
+  });
+});
+
+describe('what is only noticed is named, and is no pass', () => {
+  test.each([
+    [/worker thread/, "await once(new (await import('node:worker_threads')).Worker('', { eval: true }), 'exit')"],
+    [/other programs/, "(await import('node:child_process')).execFileSync('true')"],
+    [/socket/, "(await import('node:dgram')).createSocket('udp4').close()"],
+    [/socket/, "await once((await import('node:net')).createServer().listen(0, '127.0.0.1').close(), 'close')"],
+    [/process.cpuUsage/, 'process.cpuUsage()'],
+    [/\/proc\/uptime/, "fs.readFileSync('/proc/uptime')"],
+    [/watchFile/, 'fs.watchFile(path, () => {}); fs.unwatchFile(path)'],
+    [/timer that cannot be held/, "for await (const _ of (await import('node:timers/promises')).setInterval(1)) break"],
+    [/changes .*log, outside/, "fs.appendFileSync(new URL('log', import.meta.url), 'x')"],
+    [/sends SIGCONT/, "process.kill(process.ppid, 'SIGCONT')"],
+  ])('%s', async (named, statement) => {
+    const { rows } = await search(`async tryAcquire({ path }) { ${statement}; return folder(path); }`);
+    expect(rows).toMatchObject([
+      { verdict: 'unsupported', detail: expect.stringMatching(named), keeps_exclusion: false },
+    ]);
+  });
+
+  test('a draw that picks a harmless branch', async () => {
+    const { rows } = await search(
+      'async tryAcquire({ path }) { if (Math.random() > 0.998) fs.existsSync(path); return folder(path); }',
+    );
+    expect(rows).toMatchObject([{ verdict: 'budget', detail: expect.stringContaining('Math.random picks') }]);
+  });
+
+  test('a step that goes otherwise for no cause that can be seen', async () => {
+    const members = `async tryAcquire({ path }) { if (++uses % 3 === 0) fs.existsSync(path); return folder(path); }`;
+    const { rows } = await search(members, { budget: '3s' }, 'let uses = 0;');
+    expect(rows).toMatchObject([
+      { verdict: 'budget', detail: expect.stringMatching(/different things.*"begin acquire" gave.*access lock/) },
+    ]);
+  });
+});
+
+describe('a sound lock is searched to the end', () => {
+  test('with random names, and the draw is listed as assumed', async () => {
+    const { rows } = await search(`async tryAcquire({ path }) {
+      const mine = path + '.' + crypto.randomBytes(6).toString('hex') + Math.random().toString(36).slice(2, 7);
+      fs.writeFileSync(mine, '');
+      const won = tries(() => fs.linkSync(mine, path));
+      fs.unlinkSync(mine);
+      return won ? { release: () => fs.unlinkSync(path) } : null;
+    }`);
+    expect(rows).toMatchObject([
+      {
+        verdict: 'exhausted',
+        detail: expect.stringMatching(/assumed: no random draw from randomBytes or Math.random/),
+      },
+    ]);
+  });
+
+  test('if it lists its folder, whoever has the lower pid', async () => {
+    const members = `async tryAcquire({ dir }) {
+      const hold = folder(dir + '/' + process.pid);
+      const rival = fs.readdirSync(dir).find((name) => name != process.pid && tries(() => process.kill(Number(name), 0)));
+      return rival ? (hold.release(), null) : hold;
+    }`;
+    expect((await search(members, { from: 'free,dead-holder', crashes: '1' })).verdicts).toEqual(['exhausted']);
+  });
+
+  test("if it is a relative link to a folder, from a dead holder's lock too", async () => {
+    const members = `async tryAcquire({ dir, path, id }) {
+      fs.mkdirSync(dir + '/' + id + '/inner', { recursive: true });
+      return tries(() => fs.symlinkSync(id, path)) ? { release: () => fs.unlinkSync(path) } : null;
+    }`;
+    const { rows } = await search(members, { from: 'dead-holder' });
+    expect(rows).toMatchObject([{ verdict: 'wedged', search: 'exhausted', keeps_exclusion: true }]);
+  });
+});
+
+test('a search says that it killed a holder, and what it did not try', async () => {
+  const { stdout, out } = await run('explore --locks o-excl --crashes 0 --wedge-after 50ms');
+  expect(stdout).toMatch(/wedged: .*a holder that was killed, which --crashes does not count/);
+  expect(stdout).toMatch(/Not tried:\n +3 processes \(--procs 3\)\n[^]*\(--crashes 1\)/);
+  expect(readFileSync(join(out, 'explore.csv'), 'utf8')).toContain('--rounds 2');
+  expect((await run('explore --locks o-excl --crashes 0 --from free --check')).exitCode).toBe(0);
+  expect((await run('explore --locks o-excl --from nowhere')).exitCode).toBe(2);
+});
