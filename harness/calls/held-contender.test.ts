@@ -37,7 +37,7 @@ async function inWorkers(script) {
   const { signal } = new AbortController();
   const [lock] = await resolveLocks(module, [], {});
   const [plan] = await planSites({}, { procs: 2, modules: [], notify() {}, signal });
-  let failure;
+  let failure: unknown;
   await withSearchSite(plan, signal, async (site, make) => {
     const executor = new NodeExecutor(make(lock, resolveTiming({}, lock, site.pace), 2, 0));
     await executor.prepare(2);

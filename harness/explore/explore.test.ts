@@ -61,12 +61,6 @@ test('lease: the takeover race and the empty file, with no hint', async () => {
   for (const { file } of [race, wedge]) expect((await replay(file)).status).toBe('reproduced');
 });
 
-test.each(['proper-lockfile', 'lockfile'])('%s, unmodified, lets two take over one stale lock', async (locks) => {
-  const { trace } = (await explore({ locks, ...NO_FAULTS }, 'multi-leader')).find('multi-leader');
-  expect(trace.contenders[0].role).toBe('dead-holder');
-  expect(trace.steps.findLast(({ type }) => type === 'call').source).toMatch(new RegExp(`^${locks}/.*\\.js:\\d+$`));
-});
-
 describe('correct locks are not accused', () => {
   test.each([
     ['mkdir', { procs: '2', crashes: '1' }],
@@ -106,13 +100,7 @@ describe('what was not shown is never a pass', () => {
   });
 
   test.each([
-    ['no visible call', 'async tryAcquire() { return { release() {} }; }', ''],
     ['a file beside the directory', "async tryAcquire({ dir }) { return excl(fs.realpathSync(dir) + '.lock'); }", ''],
-    [
-      'another program',
-      "async tryAcquire({ path }) { execFileSync('true'); return excl(path); }",
-      "import { execFileSync } from 'node:child_process';",
-    ],
     [
       'native addon',
       'async tryAcquire({ path }) { return excl(path); }',

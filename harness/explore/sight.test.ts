@@ -210,7 +210,7 @@ describe('a sound lock is searched to the end', () => {
 test('a search says that it killed a holder, and what it did not try', async () => {
   const { stdout, out } = await run('explore --locks o-excl --crashes 0 --wedge-after 50ms');
   expect(stdout).toMatch(/wedged: .*a holder that was killed, which --crashes does not count/);
-  expect(stdout).toMatch(/Not tried:\n +3 processes \(--procs 3\)\n[^]*\(--crashes 1\)/);
+  expect(stdout).toMatch(/Not tried:\n +3 processes \(--procs 3\)\n.*\(--crashes 1\)/s);
   expect(readFileSync(join(out, 'explore.csv'), 'utf8')).toContain('--rounds 2');
   expect((await run('explore --locks o-excl --crashes 0 --from free --check')).exitCode).toBe(0);
   expect((await run('explore --locks o-excl --from nowhere')).exitCode).toBe(2);

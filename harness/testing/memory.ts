@@ -28,7 +28,7 @@ function perform(folders: Set<string>, { op, paths: [path = ''] }: Call): string
 class MemoryContender implements HeldContender {
   stops: Stop[] = [{ at: 'begin', action: 'acquire' }];
 
-  private program: Program<boolean | void> | undefined;
+  private program: Program<unknown> | undefined;
   private phase: 'acquire' | 'release' = 'acquire';
   private index = 0;
   private holds = false;
@@ -92,7 +92,7 @@ class MemoryContender implements HeldContender {
 
   private goOn(result: string | undefined, given: string): StepResult {
     const { phase } = this;
-    const next = (this.program as Program<boolean | void>).next(given);
+    const next = (this.program as Program<unknown>).next(given);
     if (!next.done) {
       const [op, path] = next.value;
       const call = { op, name: op, label: path, paths: [path] };

@@ -29,10 +29,10 @@ export function splitLocks(list: string): string[] {
   return [...new Set(items)];
 }
 
-/** shlex would expand `$'...'`, keep the backslash of `"\$"`, and join the lines of `\<newline>`. */
+/** shlex would expand `$'...'`, keep the backslash of `"\$"`, and know only ASCII's spaces. */
 function asLiteral([whole, , double, escaped]: RegExpExecArray): string {
   if (double !== undefined) return quote(double.replace(/\\(["\\$`])/g, '$1'));
-  return escaped !== undefined || whole === '$' ? quote(escaped ?? whole) : whole;
+  return escaped !== undefined || whole === '$' ? quote(escaped ?? whole) : whole.replace(/^\s$/, ' ');
 }
 
 /** The words of a command, quoted as in a POSIX shell. */

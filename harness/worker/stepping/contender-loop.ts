@@ -5,10 +5,8 @@ import type { Session } from '../session.ts';
 import audit from '../tasks/audit.ts';
 import { beginUpdate } from '../work.ts';
 import type { EventPump } from './event-pump.ts';
+import { MAX_TIMER_MS } from './held-timers.ts';
 import { sight } from './sight.ts';
-
-/** A later timer of a holder's is not worth waiting for in a replay. */
-const MAX_TIMER_MS = 10_000;
 
 export class ContenderLoop {
   private readonly session: Session;

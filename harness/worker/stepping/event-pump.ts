@@ -22,7 +22,7 @@ const MAX_CALLS_AFTER_END = 500;
 const nextTurn = (): Promise<void> => new Promise((done) => ownTimers.setImmediate(done));
 
 /** Something that is no step is under way, such as reading a file elsewhere. */
-function isBusyElsewhere(): boolean {
+export function isBusyElsewhere(): boolean {
   return process.getActiveResourcesInfo().some((kind) => /^(Immediate|FSReq|CloseReq)/.test(kind));
 }
 

@@ -5,6 +5,9 @@ import { hook } from './hooks.ts';
 
 type Callback = (...args: unknown[]) => void;
 
+/** A later timer, if no acquire or release waits for it, is not fired: a replay would have to wait for it too. */
+export const MAX_TIMER_MS = 10_000;
+
 let current: HeldTimers | undefined;
 let lastId = 2 ** 30;
 
