@@ -1,20 +1,17 @@
 // Which line of the lock made a call. Reading the stack is slow, so it is done only when asked for.
+import type { AsyncLocalStorage } from 'node:async_hooks';
 
-let keeping = false;
-let inherited: string | undefined;
+/** The origin of the compound call that is under way. It exists only while origins are kept. */
+let inherited: AsyncLocalStorage<string> | undefined;
 
 export function keepOrigins(keep: boolean): void {
-  keeping = keep;
+  inherited?.disable();
+  inherited = keep ? new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)() : undefined;
 }
 
-/** Gives the calls that `action` makes the origin of the call that they are part of. */
-export function withOrigin(origin: string | undefined, action: () => void): void {
-  inherited = origin;
-  try {
-    action();
-  } finally {
-    inherited = undefined;
-  }
+/** Gives the calls that `action` makes, now or later, the origin of the call that they are part of. */
+export function withOrigin<T>(origin: string | undefined, action: () => T): T {
+  return inherited && origin ? inherited.run(origin, action) : action();
 }
 
 function readStack(): NodeJS.CallSite[] {
@@ -30,12 +27,12 @@ function readStack(): NodeJS.CallSite[] {
 
 /** `file:line:column` of the nearest caller that is not Node, the worker, or a wrapper of node:fs. */
 export function findOrigin(): string | undefined {
-  if (!keeping || inherited) return inherited;
+  if (!inherited) return undefined;
   const sites = readStack();
   const worker = sites[0]?.getFileName();
   const site = sites.find((one) => {
     const file = one.getFileName();
     return file && file !== worker && !/^node:|[/\\](graceful-fs|fs-extra|universalify)[/\\]/.test(file);
   });
-  return site && `${site.getFileName()}:${site.getLineNumber()}:${site.getColumnNumber()}`;
+  return site ? `${site.getFileName()}:${site.getLineNumber()}:${site.getColumnNumber()}` : inherited.getStore();
 }

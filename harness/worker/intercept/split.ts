@@ -1,166 +1,134 @@
-// node:fs functions that make several system calls, written out as those calls: the bugs live between them.
-import { constants, type Stats } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { codeOf } from '../../support/errors.ts';
+// node:fs functions that make several system calls are made as those calls: the bugs live between them.
+import { isCount, type Options, type Path, readOptions, readPath } from './split/arguments.ts';
+import { copyFile, isCopyMode } from './split/copy-file.ts';
+import { cpNatively } from './split/cp-native.ts';
+import { makeTree } from './split/mkdir.ts';
+import { call, type Program, type Style, withFile } from './split/program.ts';
+import { readFile } from './split/read-file.ts';
+import { listTree } from './split/readdir.ts';
+import { realpath } from './split/realpath.ts';
+import { readRmOptions, remove } from './split/rm.ts';
+import { removeNatively } from './split/rm-native.ts';
+import { removeIfFolder } from './split/rmdir.ts';
+import { runningNode } from './split/running-node.ts';
+import { isWritable, writeFile } from './split/write-file.ts';
+import type { NodeCall } from './steps.ts';
 
-/** Yields single node:fs calls, as a name and arguments, and is given their results. */
-export type Program<T = unknown> = Generator<[name: string, ...args: unknown[]], T, unknown>;
+/**
+ * - A program: we make its calls.
+ * - `delegates`: Node's own code makes them through the public functions, where each becomes a step.
+ * - Undefined: it is one step, because it is one system call or a form that we cannot take apart.
+ */
+export type Split = Program | 'delegates' | undefined;
 
-interface Options {
-  encoding?: BufferEncoding | null;
-  flag?: string | number;
-  mode?: string | number;
-  flush?: boolean;
-  signal?: AbortSignal;
-  recursive?: boolean;
-  force?: boolean;
-  maxRetries?: number;
+interface Form {
+  args: readonly unknown[];
+  style: Style;
+  /** The first argument, if it is a valid path. */
+  path: Path | undefined;
+  /** The same, or a descriptor in the form that the style takes. */
+  file: Path | number | undefined;
+  leaveToNode: () => unknown;
 }
 
-const CHUNK_BYTES = 64 * 1024;
-
-function* call<T = void>(name: string, ...args: unknown[]): Program<T> {
-  return (yield [name, ...args]) as T;
+function splitWrite({ file, args: [, data, given], style }: Form, usualFlag: string): Split {
+  if (style === 'callback') return 'delegates';
+  const options = readOptions(given);
+  if (file === undefined || !options || !isWritable(data, style)) return undefined;
+  return writeFile(file, data, options, style, usualFlag);
 }
 
-/** Gives undefined for a failure with one of `codes`. */
-function* tolerate<T>(program: Program<T>, ...codes: string[]): Program<{ value: T } | undefined> {
-  try {
-    return { value: yield* program };
-  } catch (error) {
-    if (codes.includes(codeOf(error) ?? '')) return undefined;
-    throw error;
-  }
+/** Listings and paths may also be asked for as bytes. */
+function readNameOptions(given: unknown): Options | undefined {
+  if (given === 'buffer') return { encoding: given as BufferEncoding };
+  return (given as { encoding?: string } | undefined)?.encoding === 'buffer' ? (given as Options) : readOptions(given);
 }
 
-function* withFile<T>(file: unknown, flag: unknown, mode: unknown, use: (fd: number) => Program<T>): Program<T> {
-  const given = typeof file === 'number' ? file : (file as { fd?: number }).fd;
-  if (given !== undefined) return yield* use(given);
-  const fd = yield* call<number>('open', file, flag, mode ?? 0o666);
-  try {
-    return yield* use(fd);
-  } finally {
-    yield* call('close', fd);
-  }
+function isRecursive(options: unknown): boolean {
+  return Boolean((options as Options | null | undefined)?.recursive);
 }
 
-function* writeAll(fd: number, bytes: Buffer, flush = false): Program<void> {
-  for (let done = 0; done < bytes.length; ) {
-    done += yield* call<number>('write', fd, bytes, done, bytes.length - done, null);
-  }
-  if (flush) yield* call('fsync', fd);
-}
+const SPLITS: Record<string, (form: Form) => Split> = {
+  writeFile: (form) => splitWrite(form, 'w'),
+  appendFile: (form) => splitWrite(form, 'a'),
 
-/** Reads `size` bytes, or with a size of 0 up to the end. */
-function* readAll(fd: number, size: number): Program<Buffer> {
-  const chunks: Buffer[] = [];
-  for (let total = 0; size === 0 || total < size; ) {
-    const chunk = Buffer.allocUnsafe(size === 0 ? CHUNK_BYTES : size - total);
-    const count = yield* call<number>('read', fd, chunk, 0, chunk.length, null);
-    if (count === 0) break;
-    chunks.push(chunk.subarray(0, count));
-    total += count;
-  }
-  return Buffer.concat(chunks);
-}
+  readFile({ file, args, style }: Form): Split {
+    const options = readOptions(args[1]);
+    if (options?.flag === '' && style !== 'promise') return undefined;
+    return options && file !== undefined ? readFile(file, options, style) : undefined;
+  },
 
-function readFile(file: unknown, { encoding, flag = 'r' }: Options, sync: boolean): Program {
-  return withFile(file, flag, undefined, function* (fd: number): Program {
-    const skipsStat = sync && (encoding === 'utf8' || encoding === 'utf-8'); // as Node does
-    const stats = skipsStat ? undefined : yield* call<Stats>('fstat', fd);
-    const bytes = yield* readAll(fd, stats?.isFile() ? stats.size : 0);
-    return encoding ? bytes.toString(encoding) : bytes;
-  });
-}
+  truncate({ path, args: [file, length = 0], style }: Form): Split {
+    if (style === 'sync' || (style === 'callback' && typeof file === 'number')) return 'delegates';
+    if (!path || !Number.isSafeInteger(length)) return undefined;
+    return withFile(path, 'r+', undefined, (fd) => call('ftruncate', fd, length));
+  },
 
-function writeFile(file: unknown, data: unknown, options: Options, defaultFlag: string): Program | undefined {
-  let bytes: Buffer;
-  if (typeof data === 'string') bytes = Buffer.from(data, options.encoding ?? 'utf8');
-  else if (ArrayBuffer.isView(data)) bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-  else return undefined;
-  return withFile(file, options.flag || defaultFlag, options.mode, (fd) => writeAll(fd, bytes, options.flush));
-}
+  copyFile({ path, args }: Form): Split {
+    const [to, mode] = [readPath(args[1]), args[2] ?? 0];
+    return path && to && isCopyMode(mode) ? copyFile(path, to, mode as number) : undefined;
+  },
 
-function copyFile(from: unknown, to: unknown, mode: number): Program {
-  const flag = constants.O_WRONLY | constants.O_CREAT | (mode & constants.COPYFILE_EXCL ? constants.O_EXCL : 0);
-  return withFile(from, 'r', undefined, function* (source: number): Program {
-    const stats = yield* call<Stats>('fstat', source);
-    return yield* withFile(to, flag, stats.mode, function* (destination: number): Program<void> {
-      if (!(flag & constants.O_EXCL)) {
-        const existing = yield* call<Stats>('fstat', destination);
-        if (existing.dev === stats.dev && existing.ino === stats.ino) return;
-        yield* call('ftruncate', destination, 0);
-      }
-      yield* call('fchmod', destination, stats.mode);
-      if (stats.size > 0) yield* writeAll(destination, yield* readAll(source, stats.size));
-    });
-  });
-}
-
-/** Returns the first directory made, as Node does. */
-function* makeTree(path: string, mode: unknown): Program<string | undefined> {
-  try {
-    yield* call('mkdir', path, mode);
-    return resolve(path);
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' && dirname(path) !== path) {
-      const first = yield* makeTree(dirname(path), mode);
-      const last = yield* makeTree(path, mode);
-      return first ?? last;
+  cp({ path, args, style, leaveToNode }: Form): Split {
+    if (style !== 'sync' || !runningNode.hasNativeCpSync()) {
+      return runningNode.loadedBeforeUs('cp/cp') ? undefined : 'delegates';
     }
-    if (codeOf(error) === 'EEXIST' && (yield* call<Stats>('stat', path)).isDirectory()) return undefined;
-    throw error;
-  }
-}
+    const to = readPath(args[1]);
+    return typeof path === 'string' && typeof to === 'string' ? cpNatively(path, to, args[2], leaveToNode) : undefined;
+  },
 
-function* removeTree(path: string): Program<void> {
-  const stats = yield* tolerate(call<Stats>('lstat', path), 'ENOENT');
-  if (!stats) return;
-  if (!stats.value.isDirectory()) return void (yield* tolerate(call('unlink', path), 'ENOENT'));
-  if (yield* tolerate(tolerate(call('rmdir', path), 'ENOENT'), 'ENOTEMPTY', 'EEXIST')) return;
-  const names = yield* tolerate(call<string[]>('readdir', path), 'ENOENT');
-  for (const name of names?.value ?? []) yield* removeTree(join(path, name));
-  yield* tolerate(call('rmdir', path), 'ENOENT');
-}
+  mkdir({ path, args, style }: Form): Split {
+    if (!path || !isRecursive(args[1])) return undefined;
+    const { recursive, mode } = args[1] as Options;
+    if (mode === null && style !== 'promise') return undefined;
+    return readOptions({ recursive, mode }) && makeTree(path, mode ?? 0o777, style);
+  },
 
-function* remove(path: string, { force, recursive }: Options): Program<void> {
-  if (!force || !recursive) {
-    const stats = yield* tolerate(call<Stats>('lstat', path), ...(force ? ['ENOENT'] : []));
-    if (stats?.value.isDirectory() && !recursive) {
-      const message = `Path is a directory: rm returned EISDIR (is a directory) ${path}`;
-      throw Object.assign(new Error(message), { code: 'ERR_FS_EISDIR', syscall: 'rm', path });
+  rm({ path, args, style, leaveToNode }: Form): Split {
+    if (style === 'sync' && !runningNode.hasNativeRmSync()) {
+      return runningNode.loadedBeforeUs('rimraf') ? undefined : 'delegates';
     }
-  }
-  yield* removeTree(path);
+    const options = readRmOptions(args[1]);
+    if (!path || !options) return undefined;
+    return style === 'sync' ? removeNatively(path, args[0], options, leaveToNode) : remove(path, options);
+  },
+
+  rmdir({ path, args, style }: Form): Split {
+    if (!path || !isRecursive(args[1]) || !runningNode.hasRecursiveRmdir()) return undefined;
+    const options = readRmOptions({ ...(args[1] as object), force: false });
+    return options && removeIfFolder(path, options, style);
+  },
+
+  readdir({ path, args, style }: Form): Split {
+    const options = isRecursive(args[1]) ? readOptions(args[1]) : undefined;
+    return options && typeof path === 'string' ? listTree(path, options, style) : undefined;
+  },
+
+  realpath({ path, args, style }: Form): Split {
+    const options = readNameOptions(args[1]);
+    if (style === 'promise') return undefined;
+    // Left as one step, the callback form would wait for ever behind itself.
+    if (!path || !options) return style === 'callback' ? 'delegates' : undefined;
+    return realpath(String(args[0] instanceof Uint8Array ? args[0] : path), options);
+  },
+};
+
+/** `leaveToNode` makes a synchronous call as one step, for a program that finds a case it cannot follow. */
+export function splitCall({ name, args, fd }: NodeCall, style: Style, leaveToNode: () => unknown): Split {
+  const split = SPLITS[name];
+  if (!split) return undefined;
+  const path = readPath(args[0]);
+  const takesDescriptor = (style === 'promise') !== isCount(args[0]);
+  return split({ args, style, path, file: path ?? (takesDescriptor ? fd : undefined), leaveToNode });
 }
 
-function optionsOf(value: unknown): Options {
-  return typeof value === 'string' ? { encoding: value as BufferEncoding } : ((value ?? {}) as Options);
+/** For a call that is not split: a name that is not mistaken for one system call's. */
+export function nameAsOneStep({ name, args }: NodeCall): string {
+  const isTree = (name === 'readdir' || name === 'mkdir' || name === 'rmdir') && isRecursive(args[1]);
+  return isTree ? `${name}Recursive` : name;
 }
 
-/** The calls that `name(...args)` consists of. Undefined if it is one call, or a form that is left to Node as one step. */
-export function splitCall(name: string, args: readonly unknown[], sync: boolean): Program | undefined {
-  const [file, second, third] = args;
-  const writes = name === 'writeFile' || name === 'appendFile';
-  const options = optionsOf(writes ? third : second);
-  if (options.signal?.aborted || options.maxRetries) return undefined;
-  if (writes) return writeFile(file, second, options, name === 'writeFile' ? 'w' : 'a');
-  const path = file instanceof URL ? fileURLToPath(file) : String(file);
-  switch (name) {
-    case 'readFile':
-      return readFile(file, options, sync);
-    case 'truncate':
-      return withFile(file, 'r+', undefined, (fd) => call('ftruncate', fd, second ?? 0));
-    case 'copyFile':
-      return Number(third ?? 0) > constants.COPYFILE_EXCL ? undefined : copyFile(file, second, Number(third ?? 0));
-    case 'mkdir':
-      return options.recursive ? makeTree(path, options.mode ?? 0o777) : undefined;
-    case 'rm':
-      return remove(path, options);
-    case 'rmdir':
-      return options.recursive ? remove(path, { recursive: true }) : undefined;
-    default:
-      return undefined;
-  }
+/** On some versions Node does all of a recursive readdir, and calls back or throws, before it returns. */
+export function callsBackAtOnce({ name }: NodeCall): boolean {
+  return name === 'readdir' && !runningNode.hasNewRecursiveReaddir();
 }

@@ -1,6 +1,6 @@
 // The one place that every intercepted call passes through, and the taps that watch or hold it there.
 import { resolve, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { readPath } from './split/arguments.ts';
 
 /** One step: a single system call under the trial's directory, a probe of a pid, or a `context.step`. */
 export interface NodeCall {
@@ -86,11 +86,11 @@ export function unseen<T>(action: () => T): T {
 }
 
 function toPath(value: unknown): string | undefined {
-  if (typeof value === 'string' || Buffer.isBuffer(value)) return resolve(value.toString());
-  return value instanceof URL && value.protocol === 'file:' ? fileURLToPath(value) : undefined;
+  const path = readPath(value);
+  return path === undefined ? undefined : resolve(path.toString());
 }
 
-function inScope(path: string | undefined): boolean {
+export function inScope(path: string | undefined): boolean {
   return scope !== undefined && path !== undefined && (path === scope || path.startsWith(scope + sep));
 }
 
@@ -124,7 +124,9 @@ export function beginStep(call: NodeCall): Injection | undefined {
 /** Returns the outcome that the lock is to see. */
 export function endStep(call: NodeCall, real: Outcome, injection: Injection | undefined): Outcome {
   if (call.kind === 'fs' && call.name === 'open' && !real.failed) {
-    descriptors.set(typeof real.value === 'number' ? real.value : (real.value as { fd: number }).fd, call.path);
+    // A Dir has none.
+    const fd = typeof real.value === 'number' ? real.value : (real.value as { fd?: number }).fd;
+    if (fd !== undefined) descriptors.set(fd, call.path);
   }
   const outcome: Outcome = injection ? { failed: true, error: injection.error } : real;
   for (const tap of taps) unseen(() => tap.after?.(call, outcome));
