@@ -1,8 +1,8 @@
 // From what the user typed after --exp to experiments: built-in ones by name, and the user's own by path.
 import { realpathSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
+import { looksLikePath, prepareUserFile, refusing } from '../loading/user-file.ts';
 import type { Experiment } from '../run/experiment.ts';
-import { looksLikePath, prepareUserFile, refusing } from '../run/modules/user-file.ts';
 import { LoadFailed } from '../run/pool.ts';
 import { messageOf, UsageError } from '../support/errors.ts';
 import { normaliseName, splitList, unknownName } from '../support/names.ts';

@@ -1,7 +1,7 @@
 // From the flags of `lockrace run` to a grid.
 import { SITE_FLAGS } from '../hosts/sites.ts';
+import { resolveLocks } from '../loading/resolve-locks.ts';
 import type { Grid, TimingWishes } from '../run/plan.ts';
-import { resolveLocks } from '../run/resolve-locks.ts';
 import { parseDuration } from '../support/duration.ts';
 import { splitList } from '../support/names.ts';
 import { parseInteger } from '../support/numbers.ts';

@@ -1,11 +1,11 @@
 // Everything about a run that can be checked and decided before its first trial.
 
 import { planSites, type SitePlan } from '../hosts/sites.ts';
+import { fingerprint } from '../loading/fingerprint.ts';
 import { createManifest, type Manifest } from '../results/manifest.ts';
 import { OUR_OWN } from '../run/lock-under-test.ts';
-import { fingerprint } from '../run/modules/fingerprint.ts';
 import { type Cell, planCells, resolveTiming, shareLease } from '../run/plan.ts';
-import { SetUps } from '../run/set-up.ts';
+import { SetUps } from '../stores/set-up.ts';
 import { HarnessError } from '../support/errors.ts';
 import type { Preparation } from '../support/preparation.ts';
 import { hideSecrets } from '../support/secrets.ts';

@@ -7,10 +7,10 @@ import { now } from '../support/clock.ts';
 import { round } from '../support/numbers.ts';
 import type { Survey, Variant } from './experiment.ts';
 import { expectTrialMs } from './forecast.ts';
+import { findOutOfReach } from './lock-under-test.ts';
 import { type Cell, planTrial } from './plan.ts';
 import type { Resources } from './resources.ts';
 import { runTrial } from './run-trial.ts';
-import { findOutOfReach } from './set-up.ts';
 import type { Setting } from './setting.ts';
 import { Trial } from './trial.ts';
 

@@ -1,5 +1,16 @@
+import type { Service, SetUpContext } from '../../locks/support/contract.ts';
+import type { Site } from '../hosts/host.ts';
 import type { LockInfo } from '../worker/protocol.ts';
-import type { Sources } from './modules/fingerprint.ts';
+
+export interface Sources {
+  /** JavaScript or TypeScript. Whatever it imports counts too, packages included. */
+  module?: string;
+  files?: string[];
+  /** Files that may be code, or may be written to by the lock. */
+  data?: string[];
+  /** A command, which may hold the whole of its script. */
+  text?: string;
+}
 
 /** What we may take for granted of a lock. Of somebody else's code, nothing. */
 export interface Knowledge {
@@ -42,6 +53,19 @@ export interface LockUnderTest {
   external?: boolean;
   /** Why it cannot be tested here at all. Its trials are then `unsupported`. */
   unsupported?: string;
+}
+
+/** A lock as trials meet it. */
+export interface ReadyLock extends LockUnderTest {
+  service?: Service;
+  /** A place for servers of a trial's own. Close it when the trial ends. */
+  openServers?(): SetUpContext & { close(): Promise<void> };
+}
+
+/** A host on another kernel has a loopback of its own, where the same port may be somebody else's. */
+export function findOutOfReach(lock: ReadyLock, site: Site): string | undefined {
+  const far = lock.service?.onLoopback && site.hosts.find(({ clock }) => !clock.shared);
+  return far ? `its server listens on this machine's loopback, which the host ${far.name} cannot reach` : undefined;
 }
 
 /** A library may hook the whole process. */

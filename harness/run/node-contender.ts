@@ -11,8 +11,8 @@ import {
 import type { Sighting } from '../calls/sightings.ts';
 import type { HistoryEvent } from '../history/events.ts';
 import { describeDamage, judgeResource } from '../judge/damage.ts';
+import type { Arrival, Epoch, Errand, GateNote, Order } from '../worker/node/stepping/protocol.ts';
 import { encodeLine } from '../worker/protocol.ts';
-import type { Arrival, Epoch, Errand, GateNote, Order } from '../worker/stepping/protocol.ts';
 import type { Contender } from './contender.ts';
 import { end } from './faults.ts';
 import type { TrialContext } from './trial-context.ts';

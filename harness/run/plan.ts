@@ -5,8 +5,8 @@ import { formatDuration } from '../support/duration.ts';
 import { UsageError } from '../support/errors.ts';
 import { deriveSeed } from '../support/random.ts';
 import type { Experiment } from './experiment.ts';
+import type { ReadyLock } from './lock-under-test.ts';
 import { clockTickMs, type LockUnderTest } from './lock-under-test.ts';
-import type { ReadyLock } from './set-up.ts';
 import type { Setting, Timing } from './setting.ts';
 
 /** As the user gave them. What is left out follows from the rest and from the filesystem. */

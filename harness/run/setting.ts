@@ -1,5 +1,5 @@
 import type { Site } from '../hosts/host.ts';
-import type { ReadyLock } from './set-up.ts';
+import type { ReadyLock } from './lock-under-test.ts';
 
 export interface Timing {
   leaseMs: number;

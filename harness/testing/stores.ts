@@ -2,7 +2,7 @@
 import { chmodSync, readdirSync, readlinkSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import type { Lock } from '../../locks/support/contract.ts';
-import { LocalServers } from '../hosts/servers.ts';
+import { LocalServers } from '../stores/servers.ts';
 import { isRunning, tempDir } from './cli.ts';
 import { lacks, works } from './requires.ts';
 

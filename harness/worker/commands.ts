@@ -1,9 +1,9 @@
 import type { Lock } from '../../locks/support/contract.ts';
 import { now } from '../support/clock.ts';
 import { queue } from './channel.ts';
-import { addTap, setScope } from './intercept/steps.ts';
 import { isAt, isBackTo, takeStock } from './leftovers.ts';
 import { describeLock, loadLock } from './load-lock.ts';
+import { addTap, setScope } from './node/intercept/steps.ts';
 import type { ArgsOf, CommandName, ResultOf, Terms } from './protocol.ts';
 import { Session } from './session.ts';
 import { traceTap } from './taps.ts';
@@ -64,7 +64,7 @@ function giveWay(): void {
 
 export const handlers: Handlers = {
   control({ isForeign }) {
-    const { takeControl }: typeof import('./stepping/control.ts') = require('./stepping/control.js');
+    const { takeControl }: typeof import('./node/stepping/control.ts') = require('./node/stepping/control.js');
     takeControl(isForeign);
     return process.pid;
   },

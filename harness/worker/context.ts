@@ -1,5 +1,5 @@
 import type { Context } from '../../locks/support/contract.ts';
-import { isTapped, runStep } from './intercept/steps.ts';
+import { isTapped, runStep } from './node/intercept/steps.ts';
 import type { Terms } from './protocol.ts';
 
 const SIGNAL = Symbol('signal');

@@ -5,7 +5,7 @@ import type { Context } from '../../locks/support/contract.ts';
 import { type Op, opOf } from '../calls/call.ts';
 import { codeOf, messageOf, oneLine } from '../support/errors.ts';
 import { hideMachineId } from '../support/machine-id.ts';
-import type { NodeCall, Outcome } from './intercept/steps.ts';
+import type { NodeCall, Outcome } from './node/intercept/steps.ts';
 import { withSlashes } from './paths.ts';
 
 const { O_CREAT, O_TRUNC } = fsConstants;

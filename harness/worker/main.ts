@@ -4,8 +4,8 @@ import { splitLines } from '../support/lines.ts';
 import { send } from './channel.ts';
 import { currentSession, handlers, taint } from './commands.ts';
 import { readCommands } from './inbox.ts';
-import { installInterception } from './intercept/install.ts';
 import { watchTimers } from './leftovers.ts';
+import { installInterception } from './node/intercept/install.ts';
 import type { Request } from './protocol.ts';
 import { installWallClock } from './wall-clock.ts';
 

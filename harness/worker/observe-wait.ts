@@ -1,8 +1,8 @@
 // What an `acquire()` that has not returned is doing: being kept out, asleep, or waiting with nothing to wake it.
 import { createHook } from 'node:async_hooks';
 import { now } from '../support/clock.ts';
-import { addTap } from './intercept/steps.ts';
 import { ownTimers } from './leftovers.ts';
+import { addTap } from './node/intercept/steps.ts';
 import type { WaitOrder, WaitState } from './protocol.ts';
 
 const POLL_MS = 10;

@@ -5,7 +5,7 @@ import { effectsOf } from '../calls/effects.ts';
 import type { Phase, WorkerReport } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { describeOutcome, describePath, openEffects, opOfCall } from './describe.ts';
-import type { NodeCall, Outcome, Tap } from './intercept/steps.ts';
+import type { NodeCall, Outcome, Tap } from './node/intercept/steps.ts';
 
 /** The part of a session that a tap needs. */
 export interface Reporter {

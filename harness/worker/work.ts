@@ -1,5 +1,5 @@
 // A holder's work on the protected resource. These calls are not the lock's, so no tap sees them.
-import { unseen } from './intercept/steps.ts';
+import { unseen } from './node/intercept/steps.ts';
 import { Resource } from './resource.ts';
 import type { Session } from './session.ts';
 

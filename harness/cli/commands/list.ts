@@ -1,5 +1,5 @@
 import { DEFAULT_EXPERIMENTS, DEFAULT_LOCKS } from '../../jobs/catalogue.ts';
-import { resolveLocks } from '../../run/resolve-locks.ts';
+import { resolveLocks } from '../../loading/resolve-locks.ts';
 import { type Command, EXIT, type Invocation } from '../command.ts';
 import { formatGlossary } from '../table.ts';
 

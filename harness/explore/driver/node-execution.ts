@@ -4,7 +4,7 @@ import { NodeContender, type SharedClock } from '../../run/node-contender.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import type { Worker } from '../../run/worker.ts';
 import { formatDuration } from '../../support/duration.ts';
-import type { ClockStart, LoopOptions, SavedEntry } from '../../worker/stepping/protocol.ts';
+import type { ClockStart, LoopOptions, SavedEntry } from '../../worker/node/stepping/protocol.ts';
 import type { Owner } from '../model/footprint.ts';
 import { sayStop } from '../trace-table.ts';
 import type { Variation } from '../variations.ts';

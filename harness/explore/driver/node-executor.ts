@@ -3,7 +3,7 @@ import { Sightings } from '../../calls/sightings.ts';
 import { findFailures } from '../../judge/errors.ts';
 import { runTrial } from '../../run/run-trial.ts';
 import { now } from '../../support/clock.ts';
-import type { ClockStart } from '../../worker/stepping/protocol.ts';
+import type { ClockStart } from '../../worker/node/stepping/protocol.ts';
 import { hostOf } from '../model/audit.ts';
 import { DEAD_HOLDER } from '../model/state.ts';
 import { type Execution, type ExecutionPlan, type Executor, SearchOver } from './executor.ts';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { splitLocks, splitWords } from '../../run/modules/command-line.ts';
+import { splitLocks, splitWords } from '../../loading/command-line.ts';
 import { distinct, isRunning, lockrace, run, tempDir, writeTemp } from '../../testing/cli.ts';
 import { example, outcomes } from '../../testing/examples.ts';
 import { lacks, works } from '../../testing/requires.ts';

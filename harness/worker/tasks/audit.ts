@@ -1,4 +1,4 @@
-import { unseen } from '../intercept/steps.ts';
+import { unseen } from '../node/intercept/steps.ts';
 import type { Session } from '../session.ts';
 import { resourceOf } from '../work.ts';
 

@@ -1,7 +1,7 @@
 // Acquires, updates the resource and releases, over and over.
 import { now } from '../../support/clock.ts';
-import { addTap } from '../intercept/steps.ts';
 import { ownTimers } from '../leftovers.ts';
+import { addTap } from '../node/intercept/steps.ts';
 import type { Session } from '../session.ts';
 import { beginUpdate } from '../work.ts';
 

@@ -1,16 +1,16 @@
-import { keepOrigins } from '../intercept/origin.ts';
-import { addTap, setScope, watchOutside } from '../intercept/steps.ts';
 import { isBackTo, takeStock } from '../leftovers.ts';
+import { keepOrigins } from '../node/intercept/origin.ts';
+import { addTap, setScope, watchOutside } from '../node/intercept/steps.ts';
+import { ContenderLoop } from '../node/stepping/contender-loop.ts';
+import { seedDraws } from '../node/stepping/draws.ts';
+import { EventPump } from '../node/stepping/event-pump.ts';
+import { Gate } from '../node/stepping/gate.ts';
+import { sightOutside } from '../node/stepping/outside.ts';
+import type { LoopOptions } from '../node/stepping/protocol.ts';
+import { beginSightings } from '../node/stepping/sight.ts';
+import { VirtualClock } from '../node/stepping/virtual-clock.ts';
+import { warmUp } from '../node/stepping/warm-up.ts';
 import type { Session } from '../session.ts';
-import { ContenderLoop } from '../stepping/contender-loop.ts';
-import { seedDraws } from '../stepping/draws.ts';
-import { EventPump } from '../stepping/event-pump.ts';
-import { Gate } from '../stepping/gate.ts';
-import { sightOutside } from '../stepping/outside.ts';
-import type { LoopOptions } from '../stepping/protocol.ts';
-import { beginSightings } from '../stepping/sight.ts';
-import { VirtualClock } from '../stepping/virtual-clock.ts';
-import { warmUp } from '../stepping/warm-up.ts';
 import { traceTap } from '../taps.ts';
 
 /** Plays this contender's part in one schedule, held before every step. Says whether the worker is fit for another. */

@@ -1,6 +1,6 @@
-import { addTap } from '../intercept/steps.ts';
+import { addTap } from '../node/intercept/steps.ts';
+import { Gate } from '../node/stepping/gate.ts';
 import type { Session } from '../session.ts';
-import { Gate } from '../stepping/gate.ts';
 
 /** The runner's commands go on driving the contender, and it stops before each call that they lead to. */
 export default function holdCalls(session: Session): void {

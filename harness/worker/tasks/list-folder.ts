@@ -2,7 +2,7 @@ import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { oneLine } from '../../support/errors.ts';
 import { shortenPath } from '../describe.ts';
-import { unseen } from '../intercept/steps.ts';
+import { unseen } from '../node/intercept/steps.ts';
 import type { Session } from '../session.ts';
 
 const MAX_ENTRIES = 5;

@@ -5,7 +5,7 @@ import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { oneLine } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
-import { beginStep, endStep, type NodeCall, type Outcome } from '../intercept/steps.ts';
+import { beginStep, endStep, type NodeCall, type Outcome } from '../node/intercept/steps.ts';
 import type { ProgramLock } from '../program/program-lock.ts';
 import type { Session } from '../session.ts';
 

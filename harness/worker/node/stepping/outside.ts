@@ -1,7 +1,7 @@
 // What it means for a search that the lock uses a path outside its folder.
 import { sep } from 'node:path';
-import { mayChange } from '../../calls/effects.ts';
-import { openEffects, opOfCall } from '../describe.ts';
+import { mayChange } from '../../../calls/effects.ts';
+import { openEffects, opOfCall } from '../../describe.ts';
 import type { NodeCall } from '../intercept/steps.ts';
 import { sight } from './sight.ts';
 

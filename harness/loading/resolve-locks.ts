@@ -1,16 +1,16 @@
 // From what the user typed after --locks to locks that are known to load.
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { type LockEntry, type LockUnderTest, OUR_OWN, UNKNOWN } from '../run/lock-under-test.ts';
 import { UsageError } from '../support/errors.ts';
 import { normaliseName, unknownName } from '../support/names.ts';
 import { describeLock, loadLock } from '../worker/load-lock.ts';
-import { type LockEntry, type LockUnderTest, OUR_OWN, UNKNOWN } from './lock-under-test.ts';
-import { resolveAdapter } from './modules/adapters.ts';
-import { resolveCommand } from './modules/command.ts';
-import { COMMAND_PREFIX, splitLocks } from './modules/command-line.ts';
-import { inspectModule } from './modules/inspect.ts';
-import { findPackage } from './modules/packages.ts';
-import { looksLikePath, prepareUserFile, refusing } from './modules/user-file.ts';
+import { resolveAdapter } from './adapters.ts';
+import { resolveCommand } from './command.ts';
+import { COMMAND_PREFIX, splitLocks } from './command-line.ts';
+import { inspectModule } from './inspect.ts';
+import { findPackage } from './packages.ts';
+import { looksLikePath, prepareUserFile, refusing } from './user-file.ts';
 
 type Resolved = Omit<LockUnderTest, 'options'>;
 

@@ -1,7 +1,7 @@
 // A lock or an experiment that the user names by its path.
 import { realpathSync, statSync } from 'node:fs';
-import { causeOf, UsageError } from '../../support/errors.ts';
-import { LoadFailed } from '../pool.ts';
+import { LoadFailed } from '../run/pool.ts';
+import { causeOf, UsageError } from '../support/errors.ts';
 import { compileModule, TYPESCRIPT } from './compile.ts';
 
 export interface UserFile {

@@ -1,5 +1,5 @@
 // A compound call written out: a generator of single calls, which can be run synchronously or not.
-import { codeOf } from '../../../support/errors.ts';
+import { codeOf } from '../../../../support/errors.ts';
 
 /** Yields single node:fs calls, as a name and arguments, and is given their results. It may also yield a promise. */
 export type Program<T = unknown> = Generator<[name: string, ...args: unknown[]] | Promise<unknown>, T, unknown>;

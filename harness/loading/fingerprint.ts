@@ -3,17 +3,8 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import type { OnResolveResult, Plugin, PluginBuild } from 'esbuild';
-import { requireRoom } from '../../hosts/headroom.ts';
-
-export interface Sources {
-  /** JavaScript or TypeScript. Whatever it imports counts too, packages included. */
-  module?: string;
-  files?: string[];
-  /** Files that may be code, or may be written to by the lock. */
-  data?: string[];
-  /** A command, which may hold the whole of its script. */
-  text?: string;
-}
+import { requireRoom } from '../hosts/headroom.ts';
+import type { Sources } from '../run/lock-under-test.ts';
 
 /** What cannot be followed is Node's to complain about. */
 const FOLLOW_WHAT_IS_THERE: Plugin = {

@@ -1,6 +1,6 @@
 // The text of --locks, in which a `cmd:` item has words and quotes. Nothing is expanded, and no shell sees it.
 import { quote, split } from 'shlex';
-import { UsageError } from '../../support/errors.ts';
+import { UsageError } from '../support/errors.ts';
 
 export const COMMAND_PREFIX = /^cmd:/i;
 

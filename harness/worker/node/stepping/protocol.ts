@@ -1,6 +1,6 @@
 // What the runner and a worker say to each other while the worker is held at its gate.
-import type { Decision, StepResult, Stop } from '../../calls/held-contender.ts';
-import type { Sighting } from '../../calls/sightings.ts';
+import type { Decision, StepResult, Stop } from '../../../calls/held-contender.ts';
+import type { Sighting } from '../../../calls/sightings.ts';
 
 export type Draws = 'seeded' | 'lowest' | 'highest';
 

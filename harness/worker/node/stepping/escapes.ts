@@ -2,9 +2,9 @@
 // so a way that nobody thought of is noticed too.
 import os from 'node:os';
 import { basename } from 'node:path';
-import type { SightingKind } from '../../calls/sightings.ts';
+import type { SightingKind } from '../../../calls/sightings.ts';
+import { ownTimers } from '../../leftovers.ts';
 import { unseen } from '../intercept/steps.ts';
-import { ownTimers } from '../leftovers.ts';
 import { areTimersHeld } from './held-timers.ts';
 import { isStartingWatcher } from './held-watchers.ts';
 import { hook, observe } from './hooks.ts';
@@ -12,7 +12,7 @@ import { sight } from './sight.ts';
 
 /** Types of async resource. Node's own are in capitals, but for its timers. */
 const HARMLESS =
-  /[a-z ]|^(PROMISE|FSREQ\w+|FILEHANDLE\w*|DIRHANDLE|\w+REQUEST|ZLIB|SIGNALWRAP|(TTY|PIPE|WRITE|SHUTDOWN)WRAP|MESSAGEPORT|BLOBREADER)$/;
+  /[a-z ]|^(PROMISE|FSREQ\w+|FILEHANDLE\w*|DIRHANDLE|\w+REQUEST|ZLIB|SIGNALWRAP|(TTY|PIPE|WRITE|SHUTDOWN)WRAP|MESSAGEPORT|BLOBREADER|STREAM_\w+)$/;
 const SOCKETS = /^(TCP|PIPE(CONNECT|SERVER)|UDP|TLS|HTTP|QUIC|DNS|GET\w+INFO|QUERY)/;
 const NATIVE_BUILT_INS = /^NativeModule (sqlite|wasi|ffi)$/;
 

@@ -1,9 +1,9 @@
 // A contender under the explorer: acquire, renew, update the resource, release, and again, one step at a time.
-import type { Action } from '../../calls/held-contender.ts';
-import { formatDuration } from '../../support/duration.ts';
-import type { Session } from '../session.ts';
-import audit from '../tasks/audit.ts';
-import { beginUpdate } from '../work.ts';
+import type { Action } from '../../../calls/held-contender.ts';
+import { formatDuration } from '../../../support/duration.ts';
+import type { Session } from '../../session.ts';
+import audit from '../../tasks/audit.ts';
+import { beginUpdate } from '../../work.ts';
 import type { EventPump } from './event-pump.ts';
 import { MAX_TIMER_MS } from './held-timers.ts';
 import { sight } from './sight.ts';

@@ -2,7 +2,6 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { wrapOpenAsBlob } from './blob.ts';
-import { watchChildren } from './children.ts';
 import { hookDateNow } from './date-now.ts';
 import { wrapOpendir, wrapOpendirPromise, wrapOpendirSync } from './dir.ts';
 import { wrapDisposable, wrapDisposableSync } from './disposable.ts';
@@ -75,6 +74,5 @@ export function installInterception(): void {
   replace(api, 'existsSync', 'access', wrapExists);
   replace(process as unknown as Api, 'kill', 'kill', wrapKill);
   hookDateNow();
-  if (process.platform !== 'linux') watchChildren();
   syncBuiltinESMExports();
 }

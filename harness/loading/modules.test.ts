@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { distinct, lockrace, run, tempDir, writeTemp } from '../../testing/cli.ts';
-import { example, outcomes } from '../../testing/examples.ts';
+import { distinct, lockrace, run, tempDir, writeTemp } from '../testing/cli.ts';
+import { example, outcomes } from '../testing/examples.ts';
 
 function project(files) {
   const root = join(tempDir(), 'my project');

@@ -1,7 +1,7 @@
 // Locks that are made of node:fs's compound calls, under the explorer.
 import { describe, expect, test } from 'vitest';
-import { writeLock } from '../../testing/cli.ts';
-import { explore, replay } from '../../testing/exploring.ts';
+import { writeLock } from '../../../testing/cli.ts';
+import { explore, replay } from '../../../testing/exploring.ts';
 
 const BOUNDS = { procs: '2', crashes: '0', pauses: '0', 'pause-for': '10ms', 'wedge-after': '50ms', watch: '10ms' };
 const PRELUDE = `import { promisify } from 'node:util';

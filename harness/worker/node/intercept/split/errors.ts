@@ -1,5 +1,5 @@
 // The errors of compound calls, in the shape that Node gives them.
-import { codeOf } from '../../../support/errors.ts';
+import { codeOf } from '../../../../support/errors.ts';
 import type { Path } from './arguments.ts';
 
 /** node:util is asked for late, since importing it slows every worker's start. */

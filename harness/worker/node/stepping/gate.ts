@@ -1,16 +1,16 @@
 // Holds the worker before each call, until the runner decides what becomes of it.
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
-import type { Call } from '../../calls/call.ts';
-import { effectsOf } from '../../calls/effects.ts';
-import { type Decision, isUnderWay, RUN, type Stop } from '../../calls/held-contender.ts';
-import { queue, waitAtGate } from '../channel.ts';
-import { describeOutcome, describePath, openEffects, opOfCall } from '../describe.ts';
+import type { Call } from '../../../calls/call.ts';
+import { effectsOf } from '../../../calls/effects.ts';
+import { type Decision, isUnderWay, RUN, type Stop } from '../../../calls/held-contender.ts';
+import { queue, waitAtGate } from '../../channel.ts';
+import { describeOutcome, describePath, openEffects, opOfCall } from '../../describe.ts';
+import { withSlashes } from '../../paths.ts';
+import type { Session } from '../../session.ts';
+import { callCounter } from '../../taps.ts';
 import { findOrigin } from '../intercept/origin.ts';
 import { type Injection, type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
-import { withSlashes } from '../paths.ts';
-import type { Session } from '../session.ts';
-import { callCounter } from '../taps.ts';
 import type { Errand, GateNote, Order } from './protocol.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
 import { awaitFileTick, type VirtualClock } from './virtual-clock.ts';

@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
-import { compiled } from '../../support/package.ts';
-import { tempDir, writeTemp } from '../../testing/cli.ts';
-import { lacks, works } from '../../testing/requires.ts';
+import { compiled } from '../../../support/package.ts';
+import { tempDir, writeTemp } from '../../../testing/cli.ts';
+import { lacks, works } from '../../../testing/requires.ts';
 
 // The same work in each of the three styles. Its results show whether interception changed any.
 const PROGRAM = `
@@ -12,8 +12,8 @@ import { promisify } from 'node:util';
 const [dir, style, intercept] = process.argv.slice(2);
 const calls = [];
 if (intercept) {
-  (await import('${compiled('harness/worker/intercept/install.js')}')).installInterception();
-  const steps = await import('${compiled('harness/worker/intercept/steps.js')}');
+  (await import('${compiled('harness/worker/node/intercept/install.js')}')).installInterception();
+  const steps = await import('${compiled('harness/worker/node/intercept/steps.js')}');
   steps.setScope(dir);
   steps.addTap({ after: (call) => calls.push(call.name + ' ' + call.path.slice(dir.length + 1)) });
 }

@@ -4,10 +4,10 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { opOf } from '../../calls/call.ts';
-import { compiled } from '../../support/package.ts';
-import { tempDir, writeTemp } from '../../testing/cli.ts';
-import { lacks, works } from '../../testing/requires.ts';
+import { opOf } from '../../../calls/call.ts';
+import { compiled } from '../../../support/package.ts';
+import { tempDir, writeTemp } from '../../../testing/cli.ts';
+import { lacks, works } from '../../../testing/requires.ts';
 
 // The next three functions are written to a file, and run by the Node under test.
 
@@ -443,7 +443,7 @@ async function runCases(require, [mode, root, intercept]) {
 }
 
 const PROGRAM = `${listStarts}\n${listCases}\n(${runCases})(require, process.argv.slice(2)).catch(console.error);`;
-const INTERCEPT = compiled('harness/worker/intercept');
+const INTERCEPT = compiled('harness/worker/node/intercept');
 
 type Results = Record<string, { how: string; outcome: string; names: string[] }>;
 

@@ -2,12 +2,11 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { compiled } from '../../support/package.ts';
-import { type LockUnderTest, UNKNOWN } from '../lock-under-test.ts';
-import { LoadFailed } from '../pool.ts';
+import { type LockUnderTest, type Sources, UNKNOWN } from '../run/lock-under-test.ts';
+import { LoadFailed } from '../run/pool.ts';
+import { compiled } from '../support/package.ts';
 import { COMMAND_PREFIX, splitWords } from './command-line.ts';
 import { saveModule } from './compile.ts';
-import type { Sources } from './fingerprint.ts';
 import { inspectModule } from './inspect.ts';
 
 const SCRIPT = /\.(sh|bash|py|rb|pl|php|lua|tcl)$/;

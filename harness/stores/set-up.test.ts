@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { Site } from '../hosts/host.ts';
+import { findOutOfReach, type ReadyLock } from '../run/lock-under-test.ts';
 import { lockrace, run, writeLock, writeTemp } from '../testing/cli.ts';
 import { sharedTempDir } from '../testing/stores.ts';
-import { findOutOfReach, type ReadyLock } from './set-up.ts';
 
 const RACE = '--exp race --procs 2 --trials 1 --lease 5s';
 

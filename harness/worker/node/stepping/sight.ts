@@ -1,6 +1,6 @@
 // Tells the runner, once in each schedule, of each thing that the lock uses besides its steps.
-import { bearingOf, type Sighting, type SightingKind } from '../../calls/sightings.ts';
-import { queue, send } from '../channel.ts';
+import { bearingOf, type Sighting, type SightingKind } from '../../../calls/sightings.ts';
+import { queue, send } from '../../channel.ts';
 import type { GateNote } from './protocol.ts';
 
 /** From loading and warming up. They stand for every schedule. */

@@ -1,21 +1,13 @@
 // Runs each lock's `setUp` once, before any trial, and undoes it when the run ends.
 import type { Service } from '../../locks/support/contract.ts';
-import type { Site } from '../hosts/host.ts';
-import type { LocalServers } from '../hosts/servers.ts';
+import type { LockUnderTest, ReadyLock } from '../run/lock-under-test.ts';
 import { codeOf, HarnessError, messageOf, UsageError } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import { loadLock } from '../worker/load-lock.ts';
-import type { LockUnderTest } from './lock-under-test.ts';
+import type { LocalServers } from './servers.ts';
 
 const SET_UP_PATIENCE_MS = 150_000;
 const CLOSE_PATIENCE_MS = 10_000;
-
-/** A lock as trials meet it. */
-export interface ReadyLock extends LockUnderTest {
-  service?: Service;
-  /** A place for servers of a trial's own. Close it when the trial ends. */
-  openServers?(): LocalServers;
-}
 
 export class SetUps {
   private readonly signal: AbortSignal;
@@ -41,7 +33,7 @@ export class SetUps {
   }
 
   private async setUp(lock: LockUnderTest, procs: number): Promise<ReadyLock> {
-    const { LocalServers } = await import('../hosts/servers.ts');
+    const { LocalServers } = await import('./servers.ts');
     const openServers = (): LocalServers => new LocalServers(lock.options, procs, this.signal);
     const context = openServers();
     this.contexts.push(context);
@@ -59,10 +51,4 @@ export class SetUps {
       throw new UsageError(`cannot set up the lock ${lock.spec}: ${messageOf(error)}`, { cause: error });
     }
   }
-}
-
-/** A host on another kernel has a loopback of its own, where the same port may be somebody else's. */
-export function findOutOfReach(lock: ReadyLock, site: Site): string | undefined {
-  const far = lock.service?.onLoopback && site.hosts.find(({ clock }) => !clock.shared);
-  return far ? `its server listens on this machine's loopback, which the host ${far.name} cannot reach` : undefined;
 }

@@ -6,10 +6,10 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import type { Server, ServerOptions, SetUpContext } from '../../locks/support/contract.ts';
+import { requireRoom } from '../hosts/headroom.ts';
+import { entrust, signalGroup } from '../hosts/reaper.ts';
 import { causeOf, HarnessError, oneLine } from '../support/errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
-import { requireRoom } from './headroom.ts';
-import { entrust, signalGroup } from './reaper.ts';
 
 const START_PATIENCE_MS = 60_000;
 const STOP_PATIENCE_MS = 5000;

@@ -6,10 +6,10 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, OnLoadResult, OnResolveResult, Plugin, PluginBuild } from 'esbuild';
-import { requireRoom } from '../../hosts/headroom.ts';
-import { entrust } from '../../hosts/reaper.ts';
-import { causeOf, HarnessError, messageOf } from '../../support/errors.ts';
-import { LoadFailed } from '../pool.ts';
+import { requireRoom } from '../hosts/headroom.ts';
+import { entrust } from '../hosts/reaper.ts';
+import { LoadFailed } from '../run/pool.ts';
+import { causeOf, HarnessError, messageOf } from '../support/errors.ts';
 import { isDeclaredEsm } from './packages.ts';
 
 type Format = 'esm' | 'cjs';

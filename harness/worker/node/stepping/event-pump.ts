@@ -1,10 +1,10 @@
 // Stands in for the event loop: it lets the lock have one asynchronous call, timer or batch of file events at a time.
-import type { Decision, Stop } from '../../calls/held-contender.ts';
-import { now } from '../../support/clock.ts';
-import { opOfCall } from '../describe.ts';
+import type { Decision, Stop } from '../../../calls/held-contender.ts';
+import { now } from '../../../support/clock.ts';
+import { opOfCall } from '../../describe.ts';
+import { ownTimers } from '../../leftovers.ts';
+import type { Session } from '../../session.ts';
 import { addTap, type NodeCall, setTurnstile } from '../intercept/steps.ts';
-import { ownTimers } from '../leftovers.ts';
-import type { Session } from '../session.ts';
 import { checkEscapes } from './escapes.ts';
 import type { Gate } from './gate.ts';
 import { type HeldTimer, HeldTimers } from './held-timers.ts';

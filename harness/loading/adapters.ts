@@ -1,7 +1,7 @@
 // The built-in locks that drive an npm package of the same name, which the user installs.
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { type LockEntry, type LockUnderTest, UNKNOWN } from '../lock-under-test.ts';
+import { type LockEntry, type LockUnderTest, UNKNOWN } from '../run/lock-under-test.ts';
 import { compileModule } from './compile.ts';
 import { inspectModule } from './inspect.ts';
 import { findPackage } from './packages.ts';

@@ -1,9 +1,9 @@
 // A library may make other calls the first time that a process uses it. After a warm-up, all workers make the same.
 import { mkdirSync, rmSync } from 'node:fs';
-import type { Context, Lock } from '../../../locks/support/contract.ts';
-import { now } from '../../support/clock.ts';
-import { ownTimers } from '../leftovers.ts';
-import type { Session } from '../session.ts';
+import type { Context, Lock } from '../../../../locks/support/contract.ts';
+import { now } from '../../../support/clock.ts';
+import { ownTimers } from '../../leftovers.ts';
+import type { Session } from '../../session.ts';
 import { isBusyElsewhere } from './event-pump.ts';
 import { HeldTimers, MAX_TIMER_MS } from './held-timers.ts';
 import { setWarmingUp, sight } from './sight.ts';

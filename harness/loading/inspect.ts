@@ -1,8 +1,8 @@
-import { requireRoom } from '../../hosts/headroom.ts';
-import { localHost } from '../../hosts/local-site.ts';
-import type { LockInfo } from '../../worker/protocol.ts';
-import { loadModule } from '../pool.ts';
-import { Worker } from '../worker.ts';
+import { requireRoom } from '../hosts/headroom.ts';
+import { localHost } from '../hosts/local-site.ts';
+import { loadModule } from '../run/pool.ts';
+import { Worker } from '../run/worker.ts';
+import type { LockInfo } from '../worker/protocol.ts';
 
 const LOAD_PATIENCE_MS = 15_000;
 
