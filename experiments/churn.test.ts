@@ -21,6 +21,25 @@ test('queue has no overtakes, and every write of every hold is accounted for', a
   }
 });
 
+test('a contender that is served ahead of one known to wait is an overtake', async () => {
+  // c1 is refused until c0 has had the lock again after that.
+  const lock = writeLock(
+    `async tryAcquire({ path, dir, id }) {
+      if (id.startsWith('c1')) {
+        if (turn++ === 1) fs.writeFileSync(dir + '/waiting', '');
+        return fs.existsSync(dir + '/overtaken') ? excl(path) : null;
+      }
+      if (turn === 0) await until(() => fs.existsSync(dir + '/waiting'));
+      const hold = excl(path);
+      if (turn++ === 1) process.nextTick(() => fs.writeFileSync(dir + '/overtaken', ''));
+      return hold;
+    }`,
+    `${KERNEL} let turn = 0;`,
+  );
+  const { trials } = await run(`--exp churn --procs 2 --trials 1 --wedge-after 20s --locks ${lock}`);
+  expect(Number(trials[0].overtakes)).toBeGreaterThan(0);
+});
+
 test('flock, then unlink at release, ends with two inodes locked', async () => {
   // c1 opens the file while c0 holds it, and locks that inode once it is unlinked and a new one is locked too.
   const lock = writeLock(
@@ -63,6 +82,16 @@ test('random kills and stops accuse no correct lock', async () => {
     Array(5).fill('false,false,false,false'),
   );
   expect(distinct(trials, 'fault_fired')).toEqual(['true']);
+});
+
+test('the soak does accuse a lock that lets a rival in beside a holder', async () => {
+  // Each waits, once its hold is reported and before it can be released, until it has seen another's.
+  const lock = writeLock(`async tryAcquire({ dir, id }) {
+    process.nextTick(() => { fs.writeFileSync(dir + '/' + id, ''); while (fs.readdirSync(dir).length < 2); });
+    return { release() {} };
+  }`);
+  const { trials } = await run(`--exp soak --procs 4 --trials 1 --locks ${lock}`);
+  expect(trials[0].verdict).toBe('multi-leader');
 });
 
 test('a lock that is never released wedges in churn', async () => {

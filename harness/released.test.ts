@@ -38,3 +38,8 @@ test('a search is reported, and its trace replays', async () => {
   const trace = join(dir, 'traces/stat-then-create-local-multi-leader.json');
   expect((await lockrace(['replay', trace, '--check'])).exitCode).toBe(1);
 });
+
+test('a trace replays though its compound calls are now held at a finer grain', async () => {
+  const { exitCode, stdout } = await lockrace(['replay', 'trace.json', '--check'], { cwd: copyOf('compound') });
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining('reproduced multi-leader')]);
+});

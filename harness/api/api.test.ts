@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -52,6 +53,22 @@ test('assertExclusive fails with the trace, and passes a lock that only wedges',
   expect(error).toMatchObject({ name: 'AssertionError', message: expect.stringMatching(/exclusion.*open lock/s) });
   expect(JSON.parse(readFileSync(/replay (\S+)$/.exec(error.message)[1], 'utf8')).verdict).toBe('multi-leader');
   await assertExclusive('o-excl', { budget: '4m' });
+});
+
+test('a wedge that does not replay does not fail assertExclusive, and it points to pauseFor', async () => {
+  // It outwaits a dead holder by counting its tries, which the virtual audit does not give it time for.
+  const lock = writeLock(`async acquire({ path }) {
+    for (let tries = 0; ; tries++) {
+      const hold = excl(path);
+      if (hold) return hold;
+      const isStale = Date.now() - (fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 60_000;
+      if (isStale || tries === 12) fs.rmSync(path, { force: true });
+      await new Promise((go) => setTimeout(go, 1));
+    }
+  }`);
+  const warned = once(process, 'warning');
+  await assertExclusive(lock, { crashes: 0, pauses: 0, wedgeAfter: '2s' });
+  expect((await warned)[0].message).toContain('pauseFor');
 });
 
 test('assertExclusive does not pass a lock whose tokens let the resource be damaged', async () => {

@@ -73,7 +73,7 @@ export class Exploration {
     let finished = false;
     let stop: SearchOver | undefined;
     try {
-      finished = await this.search().finally(() => this.findings.settle());
+      finished = await this.search().finally(() => this.findings.settle(this.spentShare > 1));
       if (this.findings.failure) throw this.findings.failure.error;
     } catch (error) {
       if (!(error instanceof SearchOver)) throw error;

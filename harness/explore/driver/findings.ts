@@ -39,6 +39,7 @@ export class Findings {
   private readonly onFinding: (finding: Finding) => void;
   private readonly queues = new Map<Flaw, Promise<void>>();
   private readonly taken = new Map<string, number>();
+  private isClosing = false;
 
   constructor(site: SearchSite, onFinding: (finding: Finding) => void) {
     this.site = site;
@@ -47,7 +48,7 @@ export class Findings {
 
   /** Whether another candidate of this kind would be looked at. */
   wants(flaw: Flaw, variation?: Variation): boolean {
-    return !this.confirmed.has(flaw) && (this.taken.get(`${flaw} ${variation}`) ?? 0) < MAX_CANDIDATES;
+    return !this.isSettled(flaw) && (this.taken.get(`${flaw} ${variation}`) ?? 0) < MAX_CANDIDATES;
   }
 
   offer(candidate: Candidate): void {
@@ -62,12 +63,19 @@ export class Findings {
     );
   }
 
-  async settle(): Promise<void> {
+  /** Waits for the replays. With `soon`, a kind that has failed one already gets no other. */
+  async settle(soon: boolean): Promise<void> {
+    this.isClosing = soon;
     await Promise.all(this.queues.values());
   }
 
+  /** Where exclusion is broken, calls fail as a matter of course. */
+  private isSettled(flaw: Flaw): boolean {
+    return this.confirmed.has(flaw) || (flaw === 'error' && this.confirmed.has('multi-leader'));
+  }
+
   private async confirm({ flaw, state, rules, teacher, variation }: Candidate): Promise<void> {
-    if (this.confirmed.has(flaw) || this.failure) return;
+    if (this.isSettled(flaw) || this.failure || (this.isClosing && this.doubts.has(flaw))) return;
     const draft = draftTrace(await shrink(state, flaw, rules, teacher), flaw, this.site, variation);
     const { status, detail, followed, history } = await replay(draft, this.site);
     if (status !== 'reproduced') {

@@ -26,7 +26,7 @@ export interface NodeExecutionOptions {
   virtual?: { start: ClockStart; fileTimes: boolean };
   /** Only processes that have been in no trial. */
   fresh?: boolean;
-  firesHeartbeatOnly?: boolean;
+  isUnranked?: boolean;
   onSighting?(sighting: Sighting): void;
 }
 
@@ -105,7 +105,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
 
   private async start(who: number): Promise<NodeContender> {
     const { context, options } = this;
-    const { variation, virtual, firesHeartbeatOnly = false } = options;
+    const { variation, virtual, isUnranked = false } = options;
     const { rank } = options.roles.find((role) => role.who === who) as Role;
     const worker = this.reserved.get(who) as Worker;
     this.reserved.delete(who);
@@ -122,7 +122,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
       isForeign,
       warmsUp: isForeign && variation !== 'first-use',
       reversesCalls: variation === 'reversed-calls',
-      firesHeartbeatOnly,
+      isUnranked,
     };
     const ended = contender.tasks
       .explore(loop)

@@ -1,29 +1,19 @@
 // One go at a trace, with real processes, real kills and real clocks.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type HeldContender, RUN, type Stop } from '../../calls/held-contender.ts';
+import { type HeldContender, RUN } from '../../calls/held-contender.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import { now } from '../../support/clock.ts';
 import { type Outcome, outcomeOf } from '../model/state.ts';
-import { type Trace, type TraceStep, toTraceStep } from '../trace.ts';
-import { sayStep } from '../trace-table.ts';
-import { describeStep } from './make-trace.ts';
+import type { Trace, TraceStep } from '../trace.ts';
+import { followExactly, followLoosely, type Turn } from './follow-step.ts';
 import { NodeExecution } from './node-execution.ts';
 
 /** How long the last state is kept, so that an overlap can be measured. */
 const LINGER_MS = 5;
 const MAX_STEPS_PER_TRY = 1000;
 
-type Turn = TraceStep & { type: 'call' | 'begin' };
-
-function samePath(a: string, b: string): boolean {
-  return a === b || a.includes('*') || b.includes('*');
-}
-
-function isSameStep(wanted: Turn, found: Turn): boolean {
-  if (wanted.type === 'call' && found.type === 'call')
-    return wanted.name === found.name && samePath(wanted.path, found.path);
-  if (wanted.type !== 'begin' || found.type !== 'begin') return false;
-  return found.name === (wanted.name === 'skip' ? 'check' : wanted.name);
+function hasRanks({ contenders }: Trace): boolean {
+  return contenders.some(({ rank }) => rank !== undefined);
 }
 
 export class ReplayAttempt {
@@ -45,7 +35,7 @@ export class ReplayAttempt {
       variation,
       // What a module has kept from the search's schedules must not be what makes the finding.
       fresh: !context.setting.lock.known.keepsNoState,
-      firesHeartbeatOnly: contenders.every(({ rank }) => rank === undefined),
+      isUnranked: !hasRanks(this.trace),
     });
     context.cleanUps.push(() => execution.discardAll());
     // All are up and warm before the first step, since a lease runs while one starts.
@@ -68,20 +58,9 @@ export class ReplayAttempt {
   }
 
   private async take(contender: HeldContender, wanted: Turn): Promise<TraceStep | undefined> {
-    const { who } = wanted;
-    const name = this.trace.contenders[who]?.name;
-    const stop = contender.stops[0] as Stop;
-    const offered = toTraceStep(who, stop);
-    if (!isSameStep(wanted, offered)) {
-      this.divergence = `the trace has ${name} do "${sayStep(wanted, false)}", but it now does "${sayStep(offered, false)}"`;
-      return undefined;
-    }
-    const skips = wanted.type === 'begin' && wanted.name === 'skip';
-    const seen = await contender.step(0, skips ? { do: 'skip' } : RUN);
-    const done = describeStep(who, stop, seen, skips);
-    const isSameResult = wanted.type === 'begin' || seen.result === wanted.result;
-    if (isSameResult && outcomeOf(seen.claims) === wanted.outcome) return done;
-    this.divergence = `the trace has ${name} get "${sayStep(wanted, true)}", but it now gets "${sayStep(done, true)}"`;
+    const followed = await (hasRanks(this.trace) ? followExactly : followLoosely)(contender, wanted);
+    if ('step' in followed) return followed.step;
+    this.divergence = `the trace has ${this.trace.contenders[wanted.who]?.name} ${followed.difference}`;
     return undefined;
   }
 

@@ -1,5 +1,6 @@
 import { isBackTo, takeStock } from '../leftovers.ts';
 import { keepOrigins } from '../node/intercept/origin.ts';
+import { setRemovesAsScript } from '../node/intercept/split.ts';
 import { addTap, setScope, watchOutside } from '../node/intercept/steps.ts';
 import { ContenderLoop } from '../node/stepping/contender-loop.ts';
 import { seedDraws } from '../node/stepping/draws.ts';
@@ -28,8 +29,9 @@ export default async function explore(session: Session, options: LoopOptions): P
   if (isForeign) watchOutside((call) => sightOutside(call, session.context.dir));
   seedDraws(options.rank, options.draws);
   keepOrigins(!clock);
+  setRemovesAsScript(options.isUnranked);
   try {
-    const rested = await new ContenderLoop(session, pump, options.firesHeartbeatOnly).run();
+    const rested = await new ContenderLoop(session, pump, options.isUnranked).run();
     setScope(undefined);
     return { clean: rested && !session.failed && (!stock || (await isBackTo(stock))) };
   } finally {

@@ -48,6 +48,13 @@ function isRecursive(options: unknown): boolean {
   return Boolean((options as Options | null | undefined)?.recursive);
 }
 
+let removesAsScript = false;
+
+/** Has `rmSync` make the calls of Node 20's on every version, as traces without ranks have them. */
+export function setRemovesAsScript(value: boolean): void {
+  removesAsScript = value;
+}
+
 const SPLITS: Record<string, (form: Form) => Split> = {
   writeFile: (form) => splitWrite(form, 'w'),
   appendFile: (form) => splitWrite(form, 'a'),
@@ -90,7 +97,8 @@ const SPLITS: Record<string, (form: Form) => Split> = {
     }
     const options = readRmOptions(args[1]);
     if (!path || !options) return undefined;
-    return style === 'sync' ? removeNatively(path, args[0], options, leaveToNode) : remove(path, options);
+    const isNative = style === 'sync' && !(removesAsScript && options.maxRetries === 0);
+    return isNative ? removeNatively(path, args[0], options, leaveToNode) : remove(path, options);
   },
 
   rmdir({ path, args, style }: Form): Split {

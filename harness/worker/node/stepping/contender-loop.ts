@@ -11,12 +11,12 @@ import { sight } from './sight.ts';
 export class ContenderLoop {
   private readonly session: Session;
   private readonly pump: EventPump;
-  private readonly firesHeartbeatOnly: boolean;
+  private readonly isUnranked: boolean;
 
-  constructor(session: Session, pump: EventPump, firesHeartbeatOnly: boolean) {
+  constructor(session: Session, pump: EventPump, isUnranked: boolean) {
     this.session = session;
     this.pump = pump;
-    this.firesHeartbeatOnly = firesHeartbeatOnly;
+    this.isUnranked = isUnranked;
   }
 
   /** Goes round until the schedule ends. False if the lock could not be brought to rest. */
@@ -26,7 +26,7 @@ export class ContenderLoop {
       if (!(await pump.drive(session.acquire()))) return false;
       if (!session.hold) session.report({ type: 'refused' });
       else if (!(await this.hold())) return false;
-      if (!this.firesHeartbeatOnly && !(await this.fireTimers())) return false;
+      if (!this.isUnranked && !(await this.fireTimers())) return false;
     }
     return session.isAtRest || ((await pump.drive(pump.leave())) && pump.leave());
   }
@@ -39,7 +39,7 @@ export class ContenderLoop {
     const { session, pump } = this;
     const renews = session.hold?.renew !== undefined;
     if (renews && this.begin('renew') && !(await pump.drive(session.renew()))) return false;
-    if (!(renews && this.firesHeartbeatOnly) && !(await this.fireTimers())) return false;
+    if (!(renews && this.isUnranked) && !(await this.fireTimers())) return false;
     if (session.hold?.token !== undefined && this.begin('check')) {
       const write = beginUpdate(session, true);
       if (this.begin('write')) {
@@ -56,7 +56,7 @@ export class ContenderLoop {
   private async fireTimers(): Promise<boolean> {
     const { pump } = this;
     if (pump.watchers.isWatching) sight('watcher', 'fs.watch outside an acquire or release');
-    for (const timer of pump.timers.list().slice(0, this.firesHeartbeatOnly ? 1 : undefined)) {
+    for (const timer of pump.timers.list().slice(0, this.isUnranked ? 1 : undefined)) {
       if (timer.delayMs > MAX_TIMER_MS) sight('long timer', formatDuration(timer.delayMs));
       else if (!(await pump.fireAsStep(timer))) return false;
     }

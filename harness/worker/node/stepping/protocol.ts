@@ -22,8 +22,8 @@ export interface LoopOptions {
   warmsUp: boolean;
   /** Of calls that are made at once, the last starts first. */
   reversesCalls: boolean;
-  /** Outside an acquire or release, only the heartbeat of a hold without `renew` fires. Traces without ranks need this. */
-  firesHeartbeatOnly: boolean;
+  /** It follows a trace without ranks. There, the only timer to fire unawaited is the heartbeat of a hold without `renew`. */
+  isUnranked: boolean;
 }
 
 /** A worker's note on reaching its gate: how the last step went, and what comes next. */
