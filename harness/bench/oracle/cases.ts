@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { problems } from './grammar.ts';
 import { enumerate, type Truth } from './oracle.ts';
-import type { Problem } from './program.ts';
+import { asksAge, type Call, callsOf, type Problem } from './program.ts';
 
 export interface Case {
   /** Its place in the stream, from 1. */
@@ -12,10 +12,18 @@ export interface Case {
 }
 
 /** A larger lock can take the explorer as long as a hundred small ones. */
-const MAX_STATES = 1000;
+const MAX_STATES = 800;
 const BATCH = 50;
 /** One in this many is kept of the locks whose flaws one process shows alone, since those test no reduction. */
 const KEEP_OBVIOUS = 8;
+
+/** A throw, or a call that could see a kill, uses up a worker in each schedule that has it. Ages multiply schedules. */
+function affordableStates({ program, crashes }: Problem, { facts }: Truth): number {
+  const mayTellDeath = (wanted: Call['op']): boolean => crashes > 0 && callsOf(program).some(({ op }) => op === wanted);
+  if (mayTellDeath('symlink')) return 80;
+  if (asksAge(program)) return 300;
+  return mayTellDeath('probe') || facts.has('error') || facts.has('newcomer-error') ? 200 : MAX_STATES;
+}
 
 function isObvious(problem: Problem, { facts }: Truth): boolean {
   return facts.size > 0 && enumerate({ ...problem, procs: 1 }, MAX_STATES)?.facts.size === facts.size;
@@ -34,6 +42,7 @@ export function* generateCases(seed: number, count: number): Generator<Case> {
       met.add(key);
       const truth = enumerate(problem, MAX_STATES);
       if (!truth || truth.facts.has('slow-recovery')) continue;
+      if (truth.states > affordableStates(problem, truth)) continue;
       if (isObvious(problem, truth) && obvious++ % KEEP_OBVIOUS !== 0) continue;
       yield { number: ++number, problem, truth };
     }

@@ -163,5 +163,5 @@ export const designs: fc.Arbitrary<Design> = fc.oneof(
   { arbitrary: symbolicLink, weight: 2 },
   { arbitrary: renamedFolder, weight: 2 },
   { arbitrary: announcement, weight: 3 },
-  { arbitrary: splitter, weight: 1 },
+  { arbitrary: splitter, weight: 3 },
 );

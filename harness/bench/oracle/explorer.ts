@@ -1,4 +1,5 @@
 // Searches generated locks with the real explorer: real workers, a real folder, and a replay of each finding.
+import { existsSync } from 'node:fs';
 import type { SearchEnd } from '../../explore/conclusion.ts';
 import { withSearchSite } from '../../explore/driver/search-site.ts';
 import { Exploration } from '../../explore/exploration.ts';
@@ -24,13 +25,18 @@ export type Explore = (problem: Problem) => Promise<Searched>;
 const TIMED = { leaseMs: 400, pauseMs: 440, watchMs: 440, wedgeAfterMs: 3 * 440 };
 /** A lock that asks no file's age cannot tell how long anything takes. */
 const UNTIMED = { leaseMs: 400, pauseMs: 1, watchMs: 1, wedgeAfterMs: 3 };
+/** Every schedule makes and removes a folder, which is quickest there. */
+const MEMORY_DIR = '/dev/shm';
 const BUDGET_MS = 200_000;
 
 /** All searches of one `explore` share its warm workers, so they must run one at a time. */
 export async function withExplorer<T>(use: (explore: Explore) => Promise<T>): Promise<T> {
   const { signal } = new AbortController();
   const [module] = await resolveLocks(compiled('harness/bench/oracle/program-lock.js'), [], {});
-  const [sitePlan] = await planSites({}, { procs: 5, modules: [], notify: () => {}, signal });
+  const [sitePlan] = await planSites(
+    { dir: existsSync(MEMORY_DIR) ? MEMORY_DIR : undefined },
+    { procs: 5, modules: [], notify: () => {}, signal },
+  );
   return withSearchSite(sitePlan as SitePlan, signal, (site, makeSearchSite) =>
     use(async ({ program, procs, crashes, pauses, fromDeadHolder }) => {
       const lock = { ...(module as LockUnderTest), known: OUR_OWN, options: { program: JSON.stringify(program) } };

@@ -2,7 +2,16 @@
 import fc from 'fast-check';
 import { type Design, designs, when } from './designs.ts';
 import { takesFreeLock } from './oracle.ts';
-import { type Answer, asksAge, type Call, type Instruction, type Jump, type Problem, type Program } from './program.ts';
+import {
+  type Answer,
+  asksAge,
+  type Call,
+  callsOf,
+  type Instruction,
+  type Jump,
+  type Problem,
+  type Program,
+} from './program.ts';
 
 type Edit = { at: number } & (
   | { kind: 'insert'; instruction: Instruction }
@@ -92,8 +101,8 @@ const program: fc.Arbitrary<Program> = fc
   .filter(takesFreeLock);
 
 /** The dead holder's pid is the lowest only until the kernel's pids wrap round, as they do in a long run. */
-function needsOldestPidLowest({ program: { mark, acquire, release }, fromDeadHolder }: Problem): boolean {
-  return fromDeadHolder && mark === 'pid' && [...acquire, ...release].flat().some(({ call }) => call.op === 'list');
+function needsOldestPidLowest({ program, fromDeadHolder }: Problem): boolean {
+  return fromDeadHolder && program.mark === 'pid' && callsOf(program).some(({ op }) => op === 'list');
 }
 
 export const problems: fc.Arbitrary<Problem> = fc

@@ -1,7 +1,15 @@
 // Tries every order of a program's calls, kills and pauses, in memory. It knows nothing of which calls commute, and
 // imports nothing of the explorer's: it skips a state only if it has met the very same one.
 import { beginAcquire, beginRelease, finishPhase, isRunning, type Machine, makeCall } from './interpreter.ts';
-import { copyWorld, describeWorld, emptyWorld, killProcess, letTimePass, MemorySystem, type World } from './memory-system.ts';
+import {
+  copyWorld,
+  describeWorld,
+  emptyWorld,
+  killProcess,
+  letTimePass,
+  MemorySystem,
+  type World,
+} from './memory-system.ts';
 import type { Problem, Program } from './program.ts';
 
 /**

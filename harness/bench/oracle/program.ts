@@ -48,8 +48,12 @@ export interface Problem {
   fromDeadHolder: boolean;
 }
 
-export function asksAge({ acquire, release }: Program): boolean {
-  return [...acquire, ...release].flat().some(({ call }) => 'test' in call && call.test === 'old');
+export function callsOf({ acquire, release }: Program): Call[] {
+  return [...acquire, ...release].flat().map(({ call }) => call);
+}
+
+export function asksAge(program: Program): boolean {
+  return callsOf(program).some((call) => 'test' in call && call.test === 'old');
 }
 
 /** One line for each instruction, for a person who must understand a disagreement. */
