@@ -5,9 +5,9 @@ import { withSearchSite } from '../../explore/driver/search-site.ts';
 import { Exploration } from '../../explore/exploration.ts';
 import type { SearchPlan } from '../../explore/search-plan.ts';
 import { planSites, type SitePlan } from '../../hosts/sites.ts';
+import { resolveLocks } from '../../loading/resolve-locks.ts';
 import { type LockUnderTest, OUR_OWN } from '../../run/lock-under-test.ts';
 import { resolveTiming } from '../../run/plan.ts';
-import { resolveLocks } from '../../run/resolve-locks.ts';
 import { compiled } from '../../support/package.ts';
 import { asksAge, type Problem } from './program.ts';
 
