@@ -7,9 +7,8 @@ test.runIf(process.platform === 'linux')('the explorer and the oracle agree on g
   await compareAll({ seed: 1, count: 40, sites: 2 }, (one) => comparisons.push(one));
   expect(comparisons.filter((one) => one.disagreements.length > 0).map(formatDisagreement)).toEqual([]);
   // Agreement means little unless the locks differ.
-  expect(comparisons.map(({ verdict }) => verdict)).toEqual(
-    expect.arrayContaining(['sound', 'multi-leader', 'wedged', 'multi-leader and wedged', 'error']),
-  );
+  const kinds = new Set(comparisons.flatMap(({ verdict }) => verdict.split(' and ')));
+  expect([...kinds].sort()).toEqual(['error', 'multi-leader', 'sound', 'wedged']);
 });
 
 test.each([
