@@ -13,6 +13,23 @@ test('the winner holds on while a rival is still on its way to a grant', async (
   expect(distinct(await verdicts('--exp race --procs 2 --trials 2', members), 'verdict')).toEqual(['multi-leader']);
 });
 
+test('a rival that seems kept out, and is let in later, is caught in every trial', async () => {
+  const members = `async acquire({ id, dir }) {
+    for (let looks = isFirst(id) ? 0 : 40; looks > 0; looks--) { fs.readdirSync(dir); await sleep(15); }
+    return { release() {} };
+  }`;
+  expect(distinct(await verdicts('--exp race --procs 2 --trials 2 --wedge-after 30s', members), 'verdict')).toEqual([
+    'multi-leader',
+  ]);
+});
+
+test('an acquire that blocks its process while another holds has not hung', async () => {
+  const members = `async acquire({ path }) {
+    for (;;) { const hold = excl(path); if (hold) return hold; Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20); }
+  }`;
+  expect(distinct(await verdicts('--exp race --procs 2 --trials 3', members), 'verdict')).toEqual(['unsupported']);
+});
+
 test('a rival that never gets as far as the lock is no pass', async () => {
   const members = 'async acquire({ id, path }) { await sleep(isFirst(id) ? 1 : 600_000); return excl(path); }';
   expect(await verdicts('--exp race --procs 2 --trials 1 --wedge-after 300ms', members)).toMatchObject([

@@ -58,14 +58,12 @@ test('assertExclusive fails with the trace, and passes a lock that only wedges',
 test('a wedge that does not replay does not fail assertExclusive, and it points to pauseFor', async () => {
   // It outwaits a dead holder by counting its tries, which the virtual audit does not give it time for.
   const lock = writeLock(`async acquire({ path }) {
-    for (let tries = 0; ; tries++) {
-      const hold = excl(path);
-      if (hold) return hold;
-      const isStale = Date.now() - (fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now()) > 60_000;
-      if (isStale || tries === 12) fs.rmSync(path, { force: true });
-      await new Promise((go) => setTimeout(go, 1));
-    }
-  }`);
+      for (let tries = 0; ; tries++) {
+        try { fs.symlinkSync(String(process.pid), path); return { release: () => fs.unlinkSync(path) }; } catch {}
+        if (tries === 12 && Date.now() > 0) try { process.kill(Number(fs.readlinkSync(path)), 0); } catch { fs.rmSync(path, { force: true }); }
+        await new Promise((go) => setTimeout(go, 1));
+      }
+    }`);
   const warned = once(process, 'warning');
   await assertExclusive(lock, { crashes: 0, pauses: 0, wedgeAfter: '2s' });
   expect((await warned)[0].message).toContain('pauseFor');

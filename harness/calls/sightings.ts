@@ -20,7 +20,10 @@ const KINDS = {
   'writes outside': ['unseen', (what) => `the lock changes ${what}, outside context.dir; keep its files in there`],
   compound: ['unseen', (what) => `${what} makes several system calls, and was held as one`],
   clock: ['unseen', (what) => `the lock reads ${what}, which the virtual clock does not cover`],
-  timer: ['unseen', () => 'the lock has a timer that cannot be held: one from before its attempt, or inside Node'],
+  timer: [
+    'unseen',
+    () => 'the lock has a timer that cannot be held: one that outlasts its attempts, or is inside Node',
+  ],
   watcher: ['unseen', (what) => `the lock uses ${what}, whose events cannot be held`],
   signal: ['unseen', (what) => `the lock sends ${what} to another process`],
   resource: ['unseen', (what) => `the lock uses Node's ${what}, which cannot be held`],
@@ -28,7 +31,10 @@ const KINDS = {
   identity: ['assumed', () => 'ids and pids matter only by their order, and are not reused'],
   step: ['assumed', () => 'each context.step() is atomic, and no native call is made outside one'],
   'reads outside': ['assumed', (what) => `${what}, outside context.dir, does not change`],
-  concurrency: ['assumed', () => 'calls that one process makes at once run in the order made, or in reverse'],
+  concurrency: ['assumed', () => 'calls that one process has under way at once run in the order made, or in reverse'],
+  time: ['assumed', () => 'it makes no difference which of two times is later, if no pause lies between them'],
+  waiting: ['assumed', () => "a waiter's later wake-ups do as its first did, as they did in one long wait"],
+  'exit hook': ['assumed', () => 'its exit hooks, which are not run, do no harm'],
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],
   renewal: ['assumed', () => 'one renewal in each hold stands for all'],
@@ -72,6 +78,11 @@ export class Sightings {
     return (Object.keys(KINDS) as SightingKind[])
       .filter((kind) => this.has(kind) && bearings.includes(bearingOf(kind)))
       .map((kind) => (KINDS[kind] as Entry)[1](this.named(kind)));
+  }
+
+  /** Something that is held back for good might have freed the lock, so no wedge can be shown. */
+  get mayWakeUnseen(): boolean {
+    return this.isBlind || this.has('timer') || this.has('watcher');
   }
 
   get isBlind(): boolean {

@@ -5,6 +5,7 @@ import { formatDuration } from '../support/duration.ts';
 import type { SearchOver } from './driver/executor.ts';
 import type { Findings } from './driver/findings.ts';
 import type { VariationSearch } from './driver/variation-search.ts';
+import { MAX_CALLS, MAX_SLEEPS } from './model/audit.ts';
 import { covers, describeBounds } from './model/bounds.ts';
 import type { Surprise } from './model/model.ts';
 import { MAX_PROCS } from './model/state.ts';
@@ -65,7 +66,7 @@ function findGap(facts: SearchFacts): string | undefined {
     return `a random draw with ${draws} picks what the lock does, and only the usual, lowest and highest draws were tried`;
   }
   if (searches.some(({ cutShort }) => cutShort))
-    return 'the lock retries without end, so some schedules were cut short';
+    return `some schedules were cut short, after ${MAX_CALLS} calls in a row or ${MAX_SLEEPS} sleeps in one attempt`;
   return finished ? undefined : describeCoverage(facts);
 }
 

@@ -99,9 +99,12 @@ export class Exploration {
   private async search(): Promise<boolean> {
     const { bounds: target, strategy, seed } = this.plan;
     const { sightings } = this.executor;
+    let hasWaited = !this.site.setting.lock.info.blocking || !this.plan.starts.includes('free');
     await this.usual.prepare(PLAINEST);
     for (const bounds of strategy === 'random' ? [] : strategy === 'plain' ? [target] : ladderTo(target)) {
       if (sightings.isBlind || !(await this.cover(bounds))) break;
+      if (!hasWaited && bounds.procs > 1) await this.usual.waitLong({ ...target, procs: 2 });
+      hasWaited ||= bounds.procs > 1;
       if (bounds === target) return true;
     }
     if (sightings.isBlind) await this.cover(PLAINEST);

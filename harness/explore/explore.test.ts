@@ -76,10 +76,9 @@ describe('correct locks are not accused', () => {
   test('a waiter that counts its tries is not wedged', async () => {
     const members = `async acquire({ path }) {
       for (let tries = 0; ; tries++) {
-        const hold = excl(path);
-        if (hold) return hold;
-        if (tries === 12) fs.unlinkSync(path);
-        await sleep(1);
+        try { fs.symlinkSync(String(process.pid), path); return { release: () => fs.unlinkSync(path) }; } catch {}
+        if (tries === 12 && Date.now() > 0) try { process.kill(Number(fs.readlinkSync(path)), 0); } catch { fs.rmSync(path, { force: true }); }
+        await new Promise((go) => setTimeout(go, 1));
       }
     }`;
     const times = { 'pause-for': '10ms', 'wedge-after': '10s', watch: '5s' };

@@ -101,6 +101,46 @@ describe('what is controlled shows its bug', () => {
     await findRace(putOff('hold.release()'), { procs: '3' });
   });
 
+  test('a timer that the release does not cancel', async () => {
+    const members = `async tryAcquire({ path, lost }) {
+      const hold = folder(path);
+      if (hold) setTimeout(() => (lost(), hold.release()), 20);
+      return hold;
+    }`;
+    await findRace(members, { procs: '3' });
+  });
+
+  test('a write that nothing waits for, and that lands after the release', async () => {
+    const members = `async tryAcquire({ path }) {
+      const hold = excl(path);
+      if (hold) fs.writeFile(path, 'mine', () => {});
+      return hold;
+    }`;
+    expect((await search(members, {}, '', 'wedged')).find('wedged').trace.variation).toBe('reversed-calls');
+  });
+
+  test('a waiter that loses patience, and breaks a live lock', async () => {
+    await findRace(`async acquire({ path }) {
+      for (let tries = 0; ; tries++) {
+        const hold = folder(path);
+        if (hold) return hold;
+        if (tries === 12) fs.rmdirSync(path);
+        await sleep(2);
+      }
+    }`);
+  });
+
+  test('a throw does not hide what its process had already done', async () => {
+    const members = `async tryAcquire({ path }) {
+      if (folder(path)) return { release() {} };
+      let spare;
+      if (!tries(() => (spare = fs.openSync(path + '.spare', 'wx'))) || !tries(() => fs.rmdirSync(path))) return null;
+      fs.closeSync(spare);
+      throw new Error('oops');
+    }`;
+    await findRace(members, { procs: '3' });
+  });
+
   test('a lock inside one process, which makes no call at all', async () => {
     const members = 'async tryAcquire() { return taken ? null : (taken = true, { release() { taken = false; } }); }';
     expect((await search(members, {}, 'let taken = false;')).verdicts).toEqual(['multi-leader']);
@@ -145,7 +185,7 @@ describe('what is only noticed is named, and is no pass', () => {
     [/process.cpuUsage/, 'process.cpuUsage()'],
     [/\/proc\/uptime/, "fs.readFileSync('/proc/uptime')"],
     [/watchFile/, 'fs.watchFile(path, () => {}); fs.unwatchFile(path)'],
-    [/timer that cannot be held/, "for await (const _ of (await import('node:timers/promises')).setInterval(1)) break"],
+    [/timer that cannot be held/, 'globalThis.sweeper ??= setInterval(() => {}, 50).unref()'],
     [/changes .*log, outside/, "fs.appendFileSync(new URL('log', import.meta.url), 'x')"],
     [/sends SIGCONT/, "process.kill(process.ppid, 'SIGCONT')"],
   ])('%s', async (named, statement) => {
@@ -186,6 +226,23 @@ describe('a sound lock is searched to the end', () => {
         detail: expect.stringMatching(/assumed: no random draw from randomBytes or Math.random/),
       },
     ]);
+  });
+
+  test.each([
+    [
+      'frees the lock in the background',
+      'const hold = folder(path); return hold && { release() { sleep(1).then(() => sleep(1)).then(() => fs.appendFile("/dev/null", "x", hold.release)); } };',
+    ],
+    [
+      'awaits node:crypto under a time limit',
+      'await new Promise((go, fail) => { const limit = setTimeout(fail, 2000); crypto.pbkdf2("a", "b", 20000, 8, "sha1", () => go(clearTimeout(limit))); }); return folder(path);',
+    ],
+    [
+      'tries ten times',
+      'for (let n = 0; n < 10; n++) { const hold = folder(path); if (hold) return hold; await sleep(1); } return null;',
+    ],
+  ])('if it %s', async (_, body) => {
+    expect((await search(`async tryAcquire({ path }) { ${body} }`)).verdicts).toEqual(['exhausted']);
   });
 
   test('if it lists its folder, whoever has the lower pid', async () => {

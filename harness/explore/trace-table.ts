@@ -14,11 +14,15 @@ const BEGINNINGS: Record<(TraceStep & { type: 'begin' })['name'], string> = {
   skip: 'leave the resource alone',
 };
 
+function sayBeginning({ name, of }: TraceStep & { type: 'begin' }): string {
+  return of ? `its ${of === 'renew' ? 'renewal' : of} is not yet due` : BEGINNINGS[name];
+}
+
 /** Such as `open lock (wx): EEXIST, refused`; without `withResult`, only what comes before the colon. */
 export function sayStep(step: TraceStep, withResult: boolean): string {
   if (step.type === 'pause') return `${formatDuration(step.ms)} pass`;
   if (step.type === 'kill') return 'kill -9';
-  const what = oneLine(step.type === 'begin' ? BEGINNINGS[step.name] : `${step.name} ${step.path}`);
+  const what = oneLine(step.type === 'begin' ? sayBeginning(step) : `${step.name} ${step.path}`);
   const outcome = step.outcome === 'acquired' ? 'HOLDS' : step.outcome;
   const results = [step.type === 'call' && oneLine(step.result), outcome].filter(Boolean);
   return withResult && results.length > 0 ? `${what}: ${results.join(', ')}` : what;

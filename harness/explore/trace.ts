@@ -24,11 +24,12 @@ const turn = {
 const stepSchema = z.discriminatedUnion('type', [
   /**
    * The contender starts something. `timer` wakes it, for a timer or a watcher of its own. `check` and `write` are the two halves
-   * of an update of the protected resource, and `skip` leaves both out.
+   * of an update of the protected resource, and `skip` leaves both out; or with `of`, a renewal or a timer.
    */
   z.object({
     type: z.literal('begin'),
     name: z.enum(['acquire', 'renew', 'release', 'timer', 'check', 'write', 'skip']),
+    of: z.enum(['renew', 'timer']).optional(),
     ...turn,
   }),
   /** One intercepted call. `path` is masked as in a history; `result` is `ok` or an errno; `source` is `file:line`. */

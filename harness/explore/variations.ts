@@ -16,7 +16,7 @@ export const VARIATIONS = {
   'lowest-draws': { trigger: 'draw', needs: 'random draws in the lowest thousandth of their range', isSample: true },
   'highest-draws': { trigger: 'draw', needs: 'random draws in the highest thousandth of their range', isSample: true },
   'falling-ids': { trigger: 'identity', needs: 'ids that fall as pids rise' },
-  'reversed-calls': { trigger: 'concurrency', needs: 'calls that are made at once to run in reverse' },
+  'reversed-calls': { trigger: 'concurrency', needs: 'a later call to overtake one that is still under way' },
   'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before', isCostly: true },
 } as const satisfies Record<string, VariationFacts>;
 

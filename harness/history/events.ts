@@ -114,7 +114,9 @@ export type RunnerReport =
    * newcomer, but those who were waiting for it are never woken.
    */
   | { type: 'gave-up'; left?: string[]; stranded?: boolean }
-  | { type: 'inconclusive' | 'unsupported' | 'failed'; message: string };
+  /** `lasts`: the cell's other trials would fare the same. */
+  | { type: 'unsupported'; message: string; lasts?: boolean }
+  | { type: 'inconclusive' | 'failed'; message: string };
 
 /**
  * `t` is the earliest that the reading can have been taken, and `by` the latest. They differ only for a worker whose

@@ -1,6 +1,7 @@
 // Having contenders try the lock, stop trying, and let go.
 import { formatDuration } from '../support/duration.ts';
 import type { Contender } from './contender.ts';
+import { outage } from './faults.ts';
 import type { TrialContext } from './trial-context.ts';
 
 /** One look could be no more than a step on the way to a grant. */
@@ -45,11 +46,15 @@ export async function release({ recorder, waits }: TrialContext, contender: Cont
 }
 
 /** An `acquire()` that waits never returns a refusal, so the holder holds on until each rival is seen to be kept out. */
-async function awaitRefusals({ setting, recorder, waits, contenders }: TrialContext): Promise<void> {
+async function awaitRefusals(context: TrialContext): Promise<void> {
+  const { setting, recorder, waits, contenders } = context;
   const rivals = contenders.living.filter(({ holds }) => !holds);
   if (recorder.spoiled || rivals.length === contenders.living.length) return;
   const patienceMs = setting.timing.wedgeAfterMs;
-  const order = { looks: LOOKS_OF_A_REFUSAL, patienceMs, trustsQueued: true };
+  const isLetIn = (): boolean => rivals.some(({ holds }) => holds);
+  // So long a hold is our doing, and a rival's time limit may rightly run out in it.
+  if (setting.holdsOn) await outage(context, async () => void (await waits.until(isLetIn, patienceMs)));
+  const order = { looks: LOOKS_OF_A_REFUSAL, patienceMs: setting.holdsOn ? 0 : patienceMs, trustsQueued: true };
   const states = await waits.ask(rivals, 'acquire', (rival) => rival.call('observeWait', order), patienceMs);
   if (!states.includes('not begun')) return;
   const message = `a rival had not yet looked at the lock after ${formatDuration(patienceMs)}; raise --wedge-after`;
@@ -62,6 +67,9 @@ export async function dismiss(context: TrialContext): Promise<void> {
   const stuck = contenders.living.filter(({ heldAt, starting }) => heldAt || starting);
   if (stuck.length > 0) await Promise.all(stuck.map((contender) => contender.discard()));
   await halt(context, contenders.living);
-  if (setting.lock.info.blocking) await awaitRefusals(context);
-  await contenders.leave();
+  try {
+    if (setting.lock.info.blocking) await awaitRefusals(context);
+  } finally {
+    await contenders.leave();
+  }
 }

@@ -29,10 +29,14 @@ export class CellRunner {
   private finished = 0;
   private hung = 0;
   private hasRaced = false;
+  /** A waiter that seems kept out may be let in later. The first race looks for that, and if it finds it, all do. */
+  private needsLongHold: boolean;
 
   constructor(cell: Cell) {
     this.cell = cell;
     this.lastMs = expectTrialMs(cell);
+    const { info, known } = cell.lock;
+    this.needsLongHold = info.blocking && !known.hasNoThreshold && cell.experiment.measures === 'exclusion';
   }
 
   async checkSupport(site: Site): Promise<void> {
@@ -71,12 +75,15 @@ export class CellRunner {
     if (excuse) return { header, events: [{ t: 0, ...excuse }] };
 
     const start = now();
+    const holdsOn = this.needsLongHold;
     const play = (givesWay?: boolean): Promise<History> =>
-      runTrial({ ...this.settingOn(site), givesWay }, resources, header, (context) =>
+      runTrial({ ...this.settingOn(site), givesWay, holdsOn }, resources, header, (context) =>
         this.cell.experiment.run(new Trial(context, header.seed), variant),
       );
     let history = await play();
     for (let go = 0; this.lacksRace(history) && go < FORCED_GOES; go++) history = await play(true);
+    if (holdsOn) this.needsLongHold = judge(history).verdict === 'multi-leader' || this.finished > 0;
+    this.unsupported ??= eventsOf(history, 'unsupported').find(({ lasts }) => lasts)?.message;
     this.lastMs = header.durationMs = round(now() - start, 1);
     if (this.hung === this.finished++ && eventsOf(history, 'hung').length > 0) this.hung++;
     return history;

@@ -21,6 +21,8 @@ export interface Setting {
   timing: Timing;
   /** Contenders that start together give way to each other after each call, as they must on one core. */
   givesWay?: boolean;
+  /** The last holder holds until the wedge deadline, however sure it seems that its rivals are kept out. */
+  holdsOn?: boolean;
   /** From --pause-for. */
   pausesMs?: number[];
 }

@@ -12,6 +12,12 @@ export class TrialOver extends Error {}
 /** A runner that was away this long cannot say what it measured. */
 const STALL_MS = 3000;
 
+const BLOCKS = {
+  type: 'unsupported',
+  message: 'acquire() blocks its whole process while it waits; wait with await, or give a tryAcquire()',
+  lasts: true,
+} as const;
+
 export class Waits {
   private readonly setting: Setting;
   private readonly recorder: Recorder;
@@ -58,10 +64,17 @@ export class Waits {
           message: `the machine was too busy to tell whether ${doing} hung`,
         });
       } else if (silent.size === 0) await all;
+      else if (doing === 'acquire' && this.mayBeWaiting()) this.recorder.record(BLOCKS);
       else for (const { who } of silent) this.recorder.record({ type: 'hung', who, message });
       await Promise.all([...silent].map((contender) => contender.discard()));
     }
     return answers;
+  }
+
+  /** An `acquire()` that does not return while another holds may be doing just what it should. */
+  private mayBeWaiting(): boolean {
+    const last = this.recorder.events.findLast(({ type }) => type === 'acquired' || type === 'releasing');
+    return this.setting.lock.info.blocking && last?.type === 'acquired';
   }
 
   /** Waits until `condition` holds, checking after every event, for at most `ms`. Says whether it held. */

@@ -31,6 +31,8 @@ export class WaitObserver {
   private returns = 0;
   private sleeps = 0;
   private isOver = false;
+  /** With `fs.watchFile`, whose timer is Node's own. */
+  private pollsFile = false;
   private readonly longTimers = new Set<Timer>();
   private readonly watchMs: number;
   private readonly untap = addTap({
@@ -39,7 +41,7 @@ export class WaitObserver {
   });
   /** Only a hook sees the timers of node:timers/promises. */
   private readonly hook = createHook({
-    init: (_: number, type: string, __: number, timer: Timer): void => void (type === 'Timeout' && this.onTimer(timer)),
+    init: (_: number, type: string, __: number, timer: Timer): void => this.onResource(type, timer),
   });
 
   /** Make it as the acquire begins. */
@@ -82,7 +84,9 @@ export class WaitObserver {
     });
   }
 
-  private onTimer(timer: Timer): void {
+  private onResource(type: string, timer: Timer): void {
+    this.pollsFile ||= type === 'STATWATCHER';
+    if (type !== 'Timeout') return;
     this.sleeps++;
     // Its length is set by now.
     if (timer._idleTimeout > Math.max(LONG_SLEEP_MS, this.watchMs)) this.longTimers.add(timer);
@@ -90,6 +94,6 @@ export class WaitObserver {
 
   private sleepsLong(): boolean {
     for (const timer of this.longTimers) if (timer._destroyed) this.longTimers.delete(timer);
-    return this.longTimers.size > 0;
+    return this.longTimers.size > 0 || this.pollsFile;
   }
 }

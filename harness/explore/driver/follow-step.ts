@@ -23,7 +23,7 @@ function isAt(wanted: Turn, stop: Stop): boolean {
   if (wanted.type === 'call' && found.type === 'call')
     return wanted.name === found.name && samePath(wanted.path, found.path);
   if (wanted.type !== 'begin' || found.type !== 'begin') return false;
-  return found.name === (wanted.name === 'skip' ? 'check' : wanted.name);
+  return found.name === (wanted.name === 'skip' ? (wanted.of ?? 'check') : wanted.name);
 }
 
 function stopOf(contender: HeldContender): Stop {

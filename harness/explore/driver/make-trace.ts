@@ -20,7 +20,14 @@ export function describeStep(
   const step = toTraceStep(who, stop);
   if (stop.at === 'call' && step.type === 'call')
     return { ...step, result, source: sourceLineOf(stop.call.source), outcome };
-  return skips ? { type: 'begin', who, name: 'skip', outcome } : { ...step, outcome };
+  if (!skips) return { ...step, outcome };
+  return {
+    type: 'begin',
+    who,
+    name: 'skip',
+    of: step.name === 'renew' || step.name === 'timer' ? step.name : undefined,
+    outcome,
+  };
 }
 
 function nameCast(cast: readonly number[], hosts: number, waiters: readonly number[]): Trace['contenders'] {

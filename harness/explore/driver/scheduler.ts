@@ -101,6 +101,8 @@ export class Scheduler implements Teacher {
   private notice({ next, claims, timed }: StepResult): void {
     const { sightings } = this.executor;
     this.traits.fileTimes ||= timed === 'files';
+    if (timed) sightings.add({ kind: 'time' });
+    if (next.at === 'sleeping' && claims.includes('refused')) sightings.add({ kind: 'waiting' });
     if (claims.includes('renewed') || claims.includes('heartbeat')) sightings.add({ kind: 'renewal' });
     if (next.at !== 'call') return;
     const { aliases = false, reveals } = effectsOf(next.call);

@@ -1,6 +1,7 @@
 // The search of one lock under one variation: its model, and what has been covered with it.
 import { isCutShort } from '../model/audit.ts';
 import { covers, PLAINEST } from '../model/bounds.ts';
+import { waitBesideHolder } from '../model/long-wait.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
 import { type Search, searchAll, searchAtRandom } from '../model/search.ts';
@@ -90,6 +91,13 @@ export class VariationSearch {
     }
   }
 
+  /** Looks for two leaders beyond the wake-ups that `bounds` allow. */
+  async waitLong(bounds: Bounds): Promise<void> {
+    const { rules, teacher, onCandidate } = await this.prepare(bounds);
+    const state = await waitBesideHolder(rules, teacher);
+    if (rules.findingIn(state) === 'multi-leader') onCandidate('multi-leader', state, rules);
+  }
+
   async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {
     while (!isOver()) this.states += await searchAtRandom({ ...(await this.prepare(bounds)), isOver }, random);
   }
@@ -110,7 +118,7 @@ export class VariationSearch {
       starts: [...(environment.starts.includes('free') || !fromStale ? [EMPTY] : []), ...(fromStale ? [stale] : [])],
       lanes,
       isOver: environment.isOver,
-      wantsWedges: () => environment.wants('wedged', variation) && !sightings.isBlind,
+      wantsWedges: () => environment.wants('wedged', variation) && !sightings.mayWakeUnseen,
       onCandidate: (flaw, state, rules) =>
         scheduler.fits(rules.model) && environment.offer({ flaw, state, rules, teacher: scheduler, variation }),
     };

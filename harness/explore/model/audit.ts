@@ -15,8 +15,8 @@ import {
 const WAIT_PARTS = 3;
 const TRIES = WAIT_PARTS + 2;
 /** Beyond these, one acquire, renew or release is taken to be going round for ever. */
-const MAX_CALLS = 100;
-const MAX_SLEEPS = 8;
+export const MAX_CALLS = 100;
+export const MAX_SLEEPS = 32;
 
 export function hostOf(who: number, hosts: number): number {
   if (who >= NEWCOMER) return who - NEWCOMER;

@@ -154,7 +154,7 @@ export class Model {
       grants = entitle(grants, { claim, since, at }, this.terms).slice(-1);
     }
     const isGranted = step.outcome === 'acquired' || step.outcome === 'renewed';
-    const goesOn = this.terms.expires && !isGranted && !isBefore(step, 'acquire');
+    const goesOn = this.terms.expires && !isGranted && step.next.at !== 'begin';
     return { step, dead: false, sinceMs: goesOn ? sinceMs : undefined, grants: step.holds ? grants : undefined };
   }
 

@@ -17,6 +17,7 @@ import {
 
 export interface SearchTerms extends LeaseTerms {
   blocking: boolean;
+  renewMs: number;
   pauseMs: number;
   wedgeAfterMs: number;
   hosts: number;
@@ -63,6 +64,14 @@ export class Rules {
     return !isWaiting(step) || step.refusals <= tries;
   }
 
+  /** A hold may end before its renewal or timer is due. */
+  canSkip(state: State, who: number): boolean {
+    const step = stepOf(state, who);
+    if (isBefore(step, 'renew') || (step.next.at === 'sleeping' && step.next.phase === 'hold')) return true;
+    // Only a holder that outlasts its lease can be hurt by a successor that leaves the resource alone.
+    return this.bounds.pauses > 0 && this.terms.expires && isBefore(step, 'check');
+  }
+
   /** The audit that can begin here, or the next move of the one under way. */
   auditMove(state: State): Move | undefined {
     const { hosts, wedgeAfterMs } = this.terms;
@@ -70,21 +79,20 @@ export class Rules {
   }
 
   /** The first is the one that pre-empts nobody. Contenders differ in id and pid, so none stands in for another. */
-  movesFrom(state: State, audits: boolean): Move[] {
+  movesFrom(state: State, audits: boolean, joinsSteps = true): Move[] {
     const auditMove = audits ? this.auditMove(state) : undefined;
     if (state.audit) return auditMove ? [auditMove] : [];
     const { procs, crashes, pauses } = this.bounds;
     const last = lastMover(state);
     const mayPause = state.pauses < pauses && this.pausesMatter;
-    const only = last !== undefined && !mayPause && this.goesStraightOn(state, last) ? last : undefined;
+    const only = last !== undefined && joinsSteps && !mayPause && this.goesStraightOn(state, last) ? last : undefined;
     const moves: Move[] = [];
 
     for (let turn = 0; turn < procs; turn++) {
       const who = ((last ?? 0) + turn) % procs;
       if ((only ?? who) !== who || !this.canStep(state, who)) continue;
       moves.push({ type: 'step', who });
-      // Only a holder that outlasts its lease can be hurt by a successor that leaves the resource alone.
-      if (pauses > 0 && this.terms.expires && isBefore(stepOf(state, who), 'check')) moves.push({ type: 'skip', who });
+      if (this.canSkip(state, who)) moves.push({ type: 'skip', who });
     }
     const canGoOn = moves.length > 0;
     if (auditMove) moves.push(auditMove);

@@ -92,6 +92,13 @@ export async function searchAll(search: Search): Promise<Coverage> {
     if (!state.audit) coverage.cutShort ||= isCutShort(stepOf(state, last));
     else coverage.auditOpen ||= isCutShort(stepOf(state, last)) || rules.auditOf(state) === 'asleep';
     if (finding) search.onCandidate(finding, state, rules);
+    // No schedule goes on past a finding, so others must have their turn before a step that was joined to the last.
+    const { parent } = state;
+    if (finding && parent && last >= 0 && lastMover(parent) === last && rules.goesStraightOn(parent, last)) {
+      for (const move of rules.movesFrom(parent, false, false)) {
+        if (isTurn(move) && move.who !== last) push({ state: parent, move, preemptions: preemptions + 1 });
+      }
+    }
     for (const move of finding ? [] : rules.movesFrom(state, search.wantsWedges()).reverse()) {
       push({ state, move, preemptions: preemptions + Number(rules.preempts(state, move)) });
     }

@@ -18,7 +18,7 @@ async function search(acquire, bounds = {}, { plain = false, expires = false, st
   const found = new Map();
   const one = new VariationSearch({
     executor: new MemoryExecutor({ acquire, release: remove }),
-    terms: { expires, leaseMs: 1000, blocking: false, pauseMs: 1100, wedgeAfterMs: 300, hosts: 1 },
+    terms: { expires, leaseMs: 1000, renewMs: 300, blocking: false, pauseMs: 1100, wedgeAfterMs: 300, hosts: 1 },
     starts,
     plain,
     prepare: async () => 2,

@@ -2,7 +2,7 @@
 import { now } from '../../support/clock.ts';
 import type { Rules } from './rules.ts';
 import type { Teacher } from './search.ts';
-import { DEAD_HOLDER, EMPTY, type Flaw, isBefore, isWaiting, type Move, type State, stepOf, trailOf } from './state.ts';
+import { DEAD_HOLDER, EMPTY, type Flaw, isBefore, isWaiting, type Move, type State, trailOf } from './state.ts';
 
 /** Shrinking gives up once both are spent, so that a slow site still gets the first simplifications. */
 const PATIENCE_MS = 10_000;
@@ -60,7 +60,7 @@ export async function shrink(found: State, verdict: Flaw, rules: Rules, teacher:
   const isOpen = (state: State, move: Move): boolean => {
     if (move.type === 'pause' || move.type === 'audit') return true;
     if (move.type === 'kill') return state.contenders[move.who]?.dead === false;
-    return rules.canStep(state, move.who) && (move.type === 'step' || isBefore(stepOf(state, move.who), 'check'));
+    return rules.canStep(state, move.who) && (move.type === 'step' || rules.canSkip(state, move.who));
   };
   /** Whoever is in the middle of something finishes it, and then the audit begins. */
   const towardsAudit = (state: State): Move | undefined => {

@@ -47,7 +47,7 @@ export class ContenderLoop {
         audit(session);
       }
     }
-    if (!session.hold) return true;
+    if (!session.hold) return pump.drive(Promise.resolve());
     this.begin('release');
     return pump.drive(session.release());
   }
@@ -56,7 +56,8 @@ export class ContenderLoop {
   private async fireTimers(): Promise<boolean> {
     const { pump } = this;
     if (pump.watchers.isWatching) sight('watcher', 'fs.watch outside an acquire or release');
-    for (const timer of pump.timers.list().slice(0, this.isUnranked ? 1 : undefined)) {
+    // A heartbeat sets the next one, and one is enough.
+    for (const timer of this.isUnranked ? pump.timers.list().slice(0, 1) : pump.timers.eachOnce(!this.session.hold)) {
       if (timer.delayMs > MAX_TIMER_MS) sight('long timer', formatDuration(timer.delayMs));
       else if (!(await pump.fireAsStep(timer))) return false;
     }

@@ -12,13 +12,15 @@ import { sight } from './sight.ts';
 
 /** Types of async resource. Node's own are in capitals, but for its timers. */
 const HARMLESS =
-  /[a-z ]|^(PROMISE|FSREQ\w+|FILEHANDLE\w*|DIRHANDLE|\w+REQUEST|ZLIB|SIGNALWRAP|(TTY|PIPE|WRITE|SHUTDOWN)WRAP|MESSAGEPORT|BLOBREADER|STREAM_\w+)$/;
+  /[a-z ]|^(PROMISE|FSREQ\w+|FILEHANDLE\w*|DIRHANDLE|ZLIB|SIGNALWRAP|(TTY|PIPE|WRITE|SHUTDOWN)WRAP|MESSAGEPORT|BLOBREADER|STREAM_\w+)$/;
 const SOCKETS = /^(TCP|PIPE(CONNECT|SERVER)|UDP|TLS|HTTP|QUIC|DNS|GET\w+INFO|QUERY)/;
 const NATIVE_BUILT_INS = /^NativeModule (sqlite|wasi|ffi)$/;
 
 /** Timers that are neither ours nor held. */
 const strayTimers = new Set<{ _destroyed?: boolean }>();
 const children = new Set<{ pid?: number }>();
+/** Work of node:crypto's. */
+const jobs = new Map<number, { ondone?: unknown }>();
 const nativeBuiltIns = new Set<string>();
 let settingOwnTimer = false;
 let isInStep: () => boolean = () => false;
@@ -29,7 +31,7 @@ function sightHidden(kind: SightingKind): void {
   if (!isInStep()) sight(kind);
 }
 
-function onResource(_: number, type: string, __: number, resource: object): void {
+function onResource(id: number, type: string, __: number, resource: object): void {
   if (type === 'PROMISE') return;
   if (type === 'Timeout') {
     if (settingOwnTimer || isInStep()) return;
@@ -43,7 +45,8 @@ function onResource(_: number, type: string, __: number, resource: object): void
   } else if (type === 'STATWATCHER') sight('watcher', 'fs.watchFile');
   else if (type === 'FSEVENTWRAP') {
     if (!isStartingWatcher()) sight('watcher', 'a watcher from before its attempt, or outside context.dir');
-  } else if (!HARMLESS.test(type)) sight('resource', type);
+  } else if (type.endsWith('REQUEST')) jobs.set(id, resource);
+  else if (!HARMLESS.test(type)) sight('resource', type);
 }
 
 /** A child that is still running between steps works out of sight, wherever it was started. */
@@ -82,7 +85,14 @@ export function watchEscapes(): void {
   for (const name of ['loadavg', 'cpus']) observe(os, name, () => sight('reads outside', `os.${name}()`));
   observe(os, 'getPriority', ([pid]) => pid && sight('resource', 'os.getPriority() as a probe'));
   const { createHook }: typeof import('node:async_hooks') = require('node:async_hooks');
-  createHook({ init: onResource }).enable();
+  createHook({ init: onResource, after: (id) => void jobs.delete(id) }).enable();
+}
+
+/** Something that is no step is under way, such as reading a file elsewhere, and will come back by itself. */
+export function isBusyElsewhere(): boolean {
+  // One with no callback was synchronous.
+  for (const [id, job] of jobs) if (!job.ondone) jobs.delete(id);
+  return jobs.size > 0 || process.getActiveResourcesInfo().some((kind) => /^(Immediate|FSReq|CloseReq)/.test(kind));
 }
 
 /** Call at each stop. `inStep` says whether a `context.step` is under way. */
@@ -94,6 +104,9 @@ export function checkEscapes(inStep: () => boolean): void {
   for (; modulesChecked < moduleLoadList.length; modulesChecked++) {
     const name = NATIVE_BUILT_INS.exec(moduleLoadList[modulesChecked] ?? '')?.[1];
     if (name) nativeBuiltIns.add(name);
+  }
+  if (process.listenerCount('exit') + process.listenerCount('beforeExit') > 0 || process.listenerCount('SIGTERM') > 1) {
+    sight('exit hook');
   }
   if (hasRunningChild()) sightHidden('child');
   for (const name of nativeBuiltIns) sight('addon', `node:${name}`);

@@ -5,7 +5,7 @@ import { opOfCall } from '../../describe.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
 import { addTap, type NodeCall, setTurnstile } from '../intercept/steps.ts';
-import { checkEscapes } from './escapes.ts';
+import { checkEscapes, isBusyElsewhere } from './escapes.ts';
 import type { Gate } from './gate.ts';
 import { type HeldTimer, HeldTimers } from './held-timers.ts';
 import { HeldWatchers } from './held-watchers.ts';
@@ -20,11 +20,6 @@ const MAX_TIMERS_AFTER_END = 30;
 const MAX_CALLS_AFTER_END = 500;
 
 const nextTurn = (): Promise<void> => new Promise((done) => ownTimers.setImmediate(done));
-
-/** Something that is no step is under way, such as reading a file elsewhere. */
-export function isBusyElsewhere(): boolean {
-  return process.getActiveResourcesInfo().some((kind) => /^(Immediate|FSReq|CloseReq)/.test(kind));
-}
 
 export class EventPump {
   readonly timers: HeldTimers;
@@ -76,9 +71,9 @@ export class EventPump {
     for (;;) {
       await nextTurn();
       if (this.inFlight.size > 0) await this.untilWoken();
-      else if (this.waiting.length > 0) this.startCall();
+      else if (this.waiting.length > 0 && !(over && this.mayLeaveCalls())) this.startCall();
+      else if ((!over || this.options.isForeign) && isBusyElsewhere()) await this.untilWoken(1);
       else if (over) return true;
-      else if (isBusyElsewhere()) await this.untilWoken(1);
       else if (!(await this.sleep())) return false;
     }
   }
@@ -86,7 +81,7 @@ export class EventPump {
   /** For a timer that no acquire or release is waiting for. False if the lock never comes to rest again. */
   async fireAsStep(timer: HeldTimer): Promise<boolean> {
     if (!this.timers.pending.has(timer.id)) return true;
-    if (!this.pass({ at: 'sleeping', phase: this.session.phase, forMs: timer.delayMs })) return true;
+    if (this.pass({ at: 'sleeping', phase: this.session.phase, forMs: timer.delayMs })?.do !== 'run') return true;
     await this.fire(timer);
     return this.drive(Promise.resolve());
   }
@@ -94,6 +89,13 @@ export class EventPump {
   stop(): void {
     this.timers.stop();
     this.watchers.stop();
+  }
+
+  /** A holder's calls that nothing waits for may still be under way when it releases. */
+  private mayLeaveCalls(): boolean {
+    if (!this.session.hold) return false;
+    sight('concurrency');
+    return this.options.reversesCalls;
   }
 
   private startCall(): void {

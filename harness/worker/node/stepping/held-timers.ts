@@ -2,11 +2,14 @@
 import timers from 'node:timers';
 import timerPromises from 'node:timers/promises';
 import { hook } from './hooks.ts';
+import { sight } from './sight.ts';
 
 type Callback = (...args: unknown[]) => void;
 
 /** A later timer, if no acquire or release waits for it, is not fired: a replay would have to wait for it too. */
 export const MAX_TIMER_MS = 10_000;
+
+const MAX_CHAIN = 16;
 
 let current: HeldTimers | undefined;
 let lastId = 2 ** 30;
@@ -83,6 +86,10 @@ function sleep(owner: HeldTimers, [delayMs, value, options]: unknown[]): Promise
   });
 }
 
+async function* tick(owner: HeldTimers, args: unknown[]): AsyncGenerator<unknown> {
+  for (;;) yield await sleep(owner, args);
+}
+
 function abortAfter(owner: HeldTimers, [delayMs]: unknown[]): AbortSignal {
   const controller = new AbortController();
   const timeOut = (): void =>
@@ -106,6 +113,7 @@ export function hookTimers(): void {
     });
   }
   hold([timerPromises], 'setTimeout', sleep);
+  hold([timerPromises], 'setInterval', tick);
   hold([timerPromises.scheduler], 'wait', (owner, [delayMs, options]) => sleep(owner, [delayMs, undefined, options]));
   hold([AbortSignal], 'timeout', abortAfter);
 }
@@ -126,6 +134,19 @@ export class HeldTimers {
   /** The first is due first. */
   list(): HeldTimer[] {
     return [...this.pending.values()].sort((a, b) => a.dueMs - b.dueMs);
+  }
+
+  /** The pending ones in turn, and with `follows` those too that are set meanwhile, up to a limit. */
+  *eachOnce(follows: boolean): Generator<HeldTimer> {
+    const given = new Set<HeldTimer>();
+    const first = this.list();
+    while (given.size < MAX_CHAIN) {
+      const timer = this.list().find((one) => !given.has(one) && (follows || first.includes(one)));
+      if (!timer) return;
+      given.add(timer);
+      yield timer;
+    }
+    sight('timer');
   }
 
   /** Those still pending never fire. */

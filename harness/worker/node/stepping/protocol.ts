@@ -20,7 +20,7 @@ export interface LoopOptions {
   isForeign: boolean;
   /** It first gets one hold elsewhere, unless it has had one. */
   warmsUp: boolean;
-  /** Of calls that are made at once, the last starts first. */
+  /** Of calls that are under way at once, the last starts first; and a release does not wait for those before it. */
   reversesCalls: boolean;
   /** It follows a trace without ranks. There, the only timer to fire unawaited is the heartbeat of a hold without `renew`. */
   isUnranked: boolean;

@@ -4,7 +4,7 @@ import type { Context, Lock } from '../../../../locks/support/contract.ts';
 import { now } from '../../../support/clock.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
-import { isBusyElsewhere } from './event-pump.ts';
+import { isBusyElsewhere } from './escapes.ts';
 import { HeldTimers, MAX_TIMER_MS } from './held-timers.ts';
 import { setWarmingUp, sight } from './sight.ts';
 
@@ -33,7 +33,7 @@ async function hurry(work: () => unknown, timers: HeldTimers): Promise<void> {
 async function holdOnce(lock: Lock, context: Context): Promise<void> {
   const timers = new HeldTimers(now);
   await hurry(async () => (await (lock.tryAcquire ?? lock.acquire)?.call(lock, context))?.release(), timers);
-  for (const timer of timers.list()) await hurry(() => timer.delayMs > MAX_TIMER_MS || timer.fire(), timers);
+  for (const timer of timers.eachOnce(true)) await hurry(() => timer.delayMs > MAX_TIMER_MS || timer.fire(), timers);
   // It belongs to the module and not to a hold, so no schedule would start it again.
   if (timers.list().some(({ delayMs }) => delayMs <= MAX_TIMER_MS)) sight('timer');
   timers.stop();

@@ -1,0 +1,40 @@
+// A search wakes a waiter once a round. This is the one schedule in which it wakes again and again beside a live holder.
+import { isCutShort } from './audit.ts';
+import type { Rules } from './rules.ts';
+import type { Teacher } from './search.ts';
+import { EMPTY, isBefore, type Move, type State, stepOf, trailOf } from './state.ts';
+
+const MAX_WAKES = 200;
+const [HOLDER, WAITER] = [0, 1];
+
+/** The holder stands still meanwhile, so the wait is no longer than it may: a pause, or else until its next renewal. */
+function longestWaitMs({ terms, bounds }: Rules): number {
+  return Math.min(
+    bounds.pauses > 0 ? terms.pauseMs : terms.renewMs,
+    terms.expires ? terms.leaseMs / 2 : Number.POSITIVE_INFINITY,
+  );
+}
+
+function sleptMs(state: State): number {
+  return trailOf(state).reduce((sum, one) => {
+    const { next } = stepOf(one, WAITER);
+    return (
+      sum + (one.move.type === 'step' && one.move.who === WAITER && next.at === 'sleeping' ? (next.forMs ?? 0) : 0)
+    );
+  }, 0);
+}
+
+/** Gives the state in which it ends. */
+export function waitBesideHolder(rules: Rules, teacher: Teacher): Promise<State> {
+  const next = (state: State): Move[] => {
+    const [holder, waiter] = [stepOf(state, HOLDER), stepOf(state, WAITER)];
+    if (rules.findingIn(state)) return [];
+    if (!holder.holds) return rules.canStep(state, HOLDER) ? [{ type: 'step', who: HOLDER }] : [];
+    const isOver = waiter.holds || isCutShort(waiter) || (waiter.id > 0 && isBefore(waiter, 'acquire'));
+    const { next: stop } = waiter;
+    const mayWake =
+      stop.at !== 'sleeping' || (stop.forMs && waiter.refusals < MAX_WAKES && sleptMs(state) <= longestWaitMs(rules));
+    return !isOver && mayWake ? [{ type: 'step', who: WAITER }] : [];
+  };
+  return teacher.run(rules.model, EMPTY, { type: 'step', who: HOLDER }, { next });
+}
