@@ -7,6 +7,7 @@ import { readCommands } from './inbox.ts';
 import { watchTimers } from './leftovers.ts';
 import { installInterception } from './node/intercept/install.ts';
 import type { Request } from './protocol.ts';
+import { stayWarm } from './stay-warm.ts';
 import { installWallClock } from './wall-clock.ts';
 
 const { parse } = JSON;
@@ -40,6 +41,7 @@ async function onTerminate(): Promise<void> {
   process.exit(0);
 }
 
+stayWarm();
 watchTimers();
 installWallClock();
 installInterception();
