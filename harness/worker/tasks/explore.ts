@@ -14,11 +14,13 @@ import { warmUp } from '../node/stepping/warm-up.ts';
 import type { Session } from '../session.ts';
 import { traceTap } from '../taps.ts';
 
+let stock: number[] | undefined;
+
 /** Plays this contender's part in one schedule, held before every step. Says whether the worker is fit for another. */
 export default async function explore(session: Session, options: LoopOptions): Promise<{ clean: boolean }> {
   const { clockStart, isForeign } = options;
   if (options.warmsUp) await warmUp(session);
-  const stock = isForeign ? takeStock() : undefined;
+  if (isForeign || !stock) stock = takeStock();
   const clock = clockStart && new VirtualClock(clockStart);
   const gate = new Gate(session, { labels: !clock, clock, isExpected: true });
   const pump = new EventPump(session, gate, clock, options);
@@ -33,7 +35,9 @@ export default async function explore(session: Session, options: LoopOptions): P
   try {
     const rested = await new ContenderLoop(session, pump, options.isUnranked).run();
     setScope(undefined);
-    return { clean: rested && !session.failed && (!stock || (await isBackTo(stock))) };
+    // After a throw, nothing shows that somebody else's module is as it was.
+    const needsCount = isForeign || session.failed;
+    return { clean: rested && !(isForeign && session.failed) && (!needsCount || (await isBackTo(stock))) };
   } finally {
     setScope(undefined);
     keepOrigins(false);

@@ -31,6 +31,9 @@ export interface Tap {
   after?(call: NodeCall, outcome: Outcome): void;
 }
 
+/** Absolute, and already as `resolve` would make it. */
+const PLAIN_PATH = /^(?:\/[^/.\0][^/\0]*)+$/;
+
 let scope: string | undefined;
 let taps: readonly Tap[] = [];
 let depth = 0;
@@ -86,6 +89,7 @@ export function unseen<T>(action: () => T): T {
 }
 
 function toPath(value: unknown): string | undefined {
+  if (typeof value === 'string' && sep === '/' && PLAIN_PATH.test(value)) return value;
   const path = readPath(value);
   return path === undefined ? undefined : resolve(path.toString());
 }

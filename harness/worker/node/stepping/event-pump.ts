@@ -42,7 +42,7 @@ export class EventPump {
     this.gate = gate;
     this.clock = clock;
     this.options = options;
-    this.timers = new HeldTimers(clock ? (): number => clock.elapsed() : now);
+    this.timers = new HeldTimers(clock ? (): number => clock.timerTime(this.timers.pending.size > 0) : now);
     addTap({ before: (call) => this.onCall(call), after: (call) => this.onReturn(call) });
     setTurnstile((start) => {
       if (this.waiting.push(start) > 1) sight('concurrency');

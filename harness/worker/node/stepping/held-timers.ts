@@ -40,6 +40,7 @@ export class HeldTimer {
   }
 
   refresh(): this {
+    this.close();
     this.dueMs = this.owner.readClock() + this.delayMs;
     this.owner.pending.set(this.id, this);
     return this;

@@ -14,6 +14,7 @@ const FILE_TIMES = ['atime', 'mtime', 'ctime', 'birthtime'];
 const realStartMs = Date.now();
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 let current: VirtualClock | undefined;
+let hasBeenRead = false;
 const { wait } = Atomics;
 
 export function runningClock(): VirtualClock | undefined {
@@ -72,13 +73,19 @@ export class VirtualClock {
   }
 
   elapsed(): number {
-    this.wasRead = true;
+    this.wasRead = hasBeenRead = true;
+    return this.timerTime();
+  }
+
+  /** For timers. When a lone timer is due makes no difference to a lock that never reads a clock. */
+  timerTime(hasRivals = false): number {
+    this.wasRead ||= hasRivals || hasBeenRead;
     this.ownMs = Math.max(this.ownMs, this.epochs.at(-1)?.atMs ?? 0) + READING_MS;
     return this.ownMs;
   }
 
   advanceTo(ms: number): void {
-    this.ownMs = Math.max(this.elapsed(), ms);
+    this.ownMs = Math.max(this.timerTime(), ms);
   }
 
   /** Moves the times of a stat's result to the epochs in which they were stamped, if and when the lock reads them. */
