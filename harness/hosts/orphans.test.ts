@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { compiled } from '../support/package.ts';
 import { MAIN, readCsv, tempDir, writeTemp } from '../testing/cli.ts';
 import { lacks, works } from '../testing/requires.ts';
 
@@ -24,5 +25,16 @@ describe.skipIf(lacks('pid namespaces', works('unshare', ...CONTAINER, 'true')))
     const args = ['--exp', 'kill', '--procs', '2', '--trials', '2', '--locks', lock, '--out', out];
     await execa('unshare', [...CONTAINER, process.execPath, ...init, MAIN, ...args]);
     expect(readCsv(out, 'trials.csv').map(({ verdict }) => verdict)).toEqual(['ok', 'ok']);
+  });
+
+  test('the API, which reaps nothing, does not call it wedged', async () => {
+    const out = join(tempDir(), 'run');
+    const locks = `cmd:sh ${writeTemp('lock.sh', PID_FILE)}`;
+    const options = JSON.stringify({ exp: 'kill', procs: 2, trials: 1, wedgeAfter: '300ms', locks, out });
+    const script = writeTemp('run.mjs', `await (await import('${compiled('harness/index.js')}')).run(${options});`);
+    await execa('unshare', [...CONTAINER, process.execPath, script]);
+    expect(readCsv(out, 'trials.csv')).toMatchObject([
+      { verdict: 'inconclusive', detail: expect.stringContaining('reaped') },
+    ]);
   });
 });

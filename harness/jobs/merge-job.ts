@@ -72,6 +72,7 @@ function describeMerge(parts: readonly Part[]): Manifest {
       (cell) => JSON.stringify(cell),
     ),
     warnings: all(({ warnings }) => warnings),
+    drawnWarnings: all(({ drawnWarnings = [] }) => drawnWarnings),
   };
 }
 

@@ -1,7 +1,8 @@
 // Warnings that are drawn from the saved trials, so that they stay true when a run is stopped, resumed or merged.
+import type { Manifest } from './manifest.ts';
 import type { Tally } from './tally.ts';
 
-const DRAWN = /^Attempts overlapped in few trials|cases for .*; --trials \d+ covers them all$/s;
+type Warnings = Pick<Manifest, 'warnings' | 'drawnWarnings'>;
 
 /** A race in which the winner was done before a rival began says nothing about the lock, however often it passes. */
 function warnOfFewOverlaps(cells: readonly Tally[]): string[] {
@@ -32,8 +33,9 @@ function warnOfUntriedCases(cells: readonly Tally[]): string[] {
     );
 }
 
-/** Replaces those of `warnings` that were drawn from other trials. */
-export function reviseWarnings(warnings: readonly string[], cells: readonly Tally[]): string[] {
-  const kept = warnings.filter((warning) => !DRAWN.test(warning));
-  return [...new Set([...kept, ...warnOfUntriedCases(cells), ...warnOfFewOverlaps(cells)])];
+/** Replaces the warnings that were drawn from other trials. */
+export function reviseWarnings({ warnings, drawnWarnings = [] }: Warnings, cells: readonly Tally[]): Warnings {
+  const drawn = [...warnOfUntriedCases(cells), ...warnOfFewOverlaps(cells)];
+  const kept = warnings.filter((warning) => !drawnWarnings.includes(warning));
+  return { warnings: [...new Set([...kept, ...drawn])], drawnWarnings: drawn };
 }

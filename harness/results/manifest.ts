@@ -82,6 +82,8 @@ export interface Manifest {
   }[];
   cells?: CellFacts[];
   warnings: string[];
+  /** Those of them that follow from the trials, and are drawn again when trials are added. */
+  drawnWarnings?: string[];
 }
 
 export type RunDescription = Pick<

@@ -43,6 +43,7 @@ const MANIFEST = z.looseObject({
   locks: z.array(z.looseObject({ name: text, version: text.optional(), description: text.optional() })),
   experiments: z.array(z.looseObject({ name: text, description: text })),
   warnings: z.array(text),
+  drawnWarnings: z.array(text).optional(),
   flags: z.record(text, z.union([text, z.array(text), z.boolean()])).optional(),
   workingFolder: text.optional(),
   resumes: z.array(z.looseObject({})).optional(),

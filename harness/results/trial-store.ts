@@ -81,7 +81,7 @@ export class TrialStore {
 
   finish(stoppedBy: string | undefined): void {
     const { manifest } = this.folder;
-    manifest.warnings = reviseWarnings(manifest.warnings, this.cells.list());
+    Object.assign(manifest, reviseWarnings(manifest, this.cells.list()));
     try {
       this.folder.finish(stoppedBy, () => this.saveSummary(stoppedBy !== undefined));
     } finally {
