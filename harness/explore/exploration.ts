@@ -151,7 +151,7 @@ export class Exploration {
       const { trigger, isCostly }: VariationFacts = VARIATIONS[search.variation as keyof typeof VARIATIONS];
       if (!this.executor.sightings.has(trigger)) continue;
       const samples = scheduler.samplesOf(known.model).filter((state) => !repeated.has(state));
-      search.scheduler.procs = scheduler.procs;
+      search.scheduler.size = scheduler.size;
       for (const state of spreadOver(samples, isCostly ? SAMPLES.costly : SAMPLES.cheap)) {
         if (this.isOver() || (await search.scheduler.repeats(known.model, state))) continue;
         this.idle.delete(search);

@@ -111,7 +111,7 @@ export class NodeContender implements HeldContender {
   resume(): void {
     this.stops = [];
     this.contender.heldAt = undefined;
-    this.contender.worker.process.openGate(encode({ do: 'resume' }));
+    if (!this.isGone) this.contender.worker.process.openGate(encode({ do: 'resume' }));
   }
 
   kill(label?: string): Promise<void> {
@@ -147,7 +147,10 @@ export class NodeContender implements HeldContender {
       this.onSighting?.(note.sighting);
       return;
     }
-    if ('next' in note) this.standAt(note.next);
+    if ('next' in note) {
+      this.standAt(note.next);
+      this.isGone ||= note.ends === true;
+    }
     const { exchange } = this;
     if (!exchange?.onAnswer(note)) return;
     this.exchange = undefined;

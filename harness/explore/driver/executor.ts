@@ -19,6 +19,8 @@ export interface ExecutionPlan {
   /** Everyone who may start. */
   cast: readonly number[];
   variation?: Variation;
+  /** The most that any but the dead holder and the newcomers will be asked to make. */
+  attempts?: number;
   /** File times must show when each file was written. */
   fileTimes: boolean;
 }

@@ -17,6 +17,7 @@ export interface Role {
   who: number;
   host: number;
   rank: number;
+  most?: LoopOptions['most'];
 }
 
 export interface NodeExecutionOptions {
@@ -106,7 +107,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
   private async start(who: number): Promise<NodeContender> {
     const { context, options } = this;
     const { variation, virtual, isUnranked = false } = options;
-    const { rank } = options.roles.find((role) => role.who === who) as Role;
+    const { rank, most } = options.roles.find((role) => role.who === who) as Role;
     const worker = this.reserved.get(who) as Worker;
     this.reserved.delete(who);
     const contender = context.contenders.adopt(worker, { id: idOf(rank, context.dir, variation) });
@@ -118,6 +119,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
     const loop: LoopOptions = {
       clockStart: virtual?.start,
       rank,
+      most,
       draws: variation === 'lowest-draws' ? 'lowest' : variation === 'highest-draws' ? 'highest' : 'seeded',
       isForeign,
       warmsUp: isForeign && variation !== 'first-use',

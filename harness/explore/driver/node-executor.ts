@@ -61,11 +61,14 @@ export class NodeExecutor implements Executor {
 
   async execute(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>): Promise<void> {
     const { setting, resources, header, signal } = this.site;
-    const { cast, variation, fileTimes } = plan;
+    const { cast, variation, attempts, fileTimes } = plan;
     let finished = false;
     const history = await runTrial(setting, resources, header, async (context) => {
       const execution = await NodeExecution.open(context, {
-        roles: cast.map((who) => roleOf(who, this.hosts)),
+        roles: cast.map((who) => ({
+          ...roleOf(who, this.hosts),
+          most: who < DEAD_HOLDER ? { attempts } : { holds: 1 },
+        })),
         variation,
         virtual: { start: this.start, fileTimes },
         onSighting: (sighting) => this.sightings.add(sighting),

@@ -17,8 +17,8 @@ function movesOf(trail: readonly State[]): Move[] {
 export class Scheduler implements Teacher {
   /** As seen so far. When they change, the model must be made anew. */
   readonly traits: Traits;
-  /** How many contenders a schedule may have, besides the dead holder and the newcomers. */
-  procs = 1;
+  /** The most contenders that a schedule may have besides the dead holder and the newcomers, and attempts by each. */
+  size = { procs: 1, attempts: 1 };
   schedules = 0;
 
   private readonly executor: Executor;
@@ -126,11 +126,11 @@ export class Scheduler implements Teacher {
     const opening = trail[0]?.move ?? first;
     const cast = [
       ...(!snapshot && isTurn(opening) && opening.who === DEAD_HOLDER ? [DEAD_HOLDER] : []),
-      ...Array.from({ length: this.procs }, (_, who) => who),
+      ...Array.from({ length: this.size.procs }, (_, who) => who),
       ...Array.from({ length: this.executor.hosts }, (_, host) => NEWCOMER + host),
     ];
     let schedule!: Schedule;
-    const plan = { cast, variation: this.variation, fileTimes: model.traits.fileTimes };
+    const plan = { cast, variation: this.variation, attempts: this.size.attempts, fileTimes: model.traits.fileTimes };
     await this.executor.execute(plan, async (execution) => {
       schedule = new Schedule(model, execution, onStep);
       if (snapshot) schedule.startFrom(trail[death - 1] as State, snapshot);

@@ -106,14 +106,16 @@ export class VariationSearch {
     const { environment, scheduler, variation } = this;
     const { sightings } = environment.executor;
     const lanes = await environment.prepare(bounds.procs);
-    scheduler.procs = Math.max(scheduler.procs, bounds.procs);
     while (!this.known || !scheduler.fits(this.known.model)) this.known = await this.takeFreeLock();
     const { model, terms, stale } = this.known;
+    const rules = new Rules(terms, bounds, model);
+    const { procs, attempts } = scheduler.size;
+    scheduler.size = { procs: Math.max(procs, bounds.procs), attempts: Math.max(attempts, rules.attempts) };
     // A death that is out of sight could outlast its schedule, and a wedge then be blamed on another.
     const fromStale = stale && !sightings.isBlind && environment.starts.includes('dead-holder');
     if (fromStale) await scheduler.prepareStart(model, stale);
     return {
-      rules: new Rules(terms, bounds, model),
+      rules,
       teacher: scheduler,
       starts: [...(environment.starts.includes('free') || !fromStale ? [EMPTY] : []), ...(fromStale ? [stale] : [])],
       lanes,

@@ -40,6 +40,11 @@ export class Rules {
     return this.model.plain || this.model.timed || this.terms.expires;
   }
 
+  /** How often each contender may begin an acquire. */
+  get attempts(): number {
+    return this.bounds.rounds * (this.terms.blocking ? 1 : 1 + this.terms.freeRefusals);
+  }
+
   findingIn(state: State): Flaw | undefined {
     let leaders = 0;
     for (const one of state.contenders) if (one?.grants && isEntitled(one.grants, state.timeMs)) leaders++;
@@ -58,10 +63,8 @@ export class Rules {
   canStep(state: State, who: number): boolean {
     const step = stepOf(state, who);
     if (state.contenders[who]?.dead || isCutShort(step)) return false;
-    const { rounds } = this.bounds;
-    const tries = rounds * (1 + this.terms.freeRefusals);
-    if (isBefore(step, 'acquire')) return step.attempts < (this.terms.blocking ? rounds : tries);
-    return !isWaiting(step) || step.refusals <= tries;
+    if (isBefore(step, 'acquire')) return step.attempts < this.attempts;
+    return !isWaiting(step) || step.refusals <= this.bounds.rounds * (1 + this.terms.freeRefusals);
   }
 
   /** A hold may end before its renewal or timer is due. */

@@ -33,7 +33,7 @@ export default async function explore(session: Session, options: LoopOptions): P
   keepOrigins(!clock);
   setRemovesAsScript(options.isUnranked);
   try {
-    const rested = await new ContenderLoop(session, pump, options.isUnranked).run();
+    const rested = await new ContenderLoop(session, pump, options).run();
     setScope(undefined);
     // After a throw, nothing shows that somebody else's module is as it was.
     const needsCount = isForeign || session.failed;

@@ -6,40 +6,43 @@ import audit from '../../tasks/audit.ts';
 import { beginUpdate } from '../../work.ts';
 import type { EventPump } from './event-pump.ts';
 import { MAX_TIMER_MS } from './held-timers.ts';
+import type { LoopOptions } from './protocol.ts';
 import { sight } from './sight.ts';
 
 export class ContenderLoop {
   private readonly session: Session;
   private readonly pump: EventPump;
-  private readonly isUnranked: boolean;
+  private readonly options: LoopOptions;
 
-  constructor(session: Session, pump: EventPump, isUnranked: boolean) {
+  constructor(session: Session, pump: EventPump, options: LoopOptions) {
     this.session = session;
     this.pump = pump;
-    this.isUnranked = isUnranked;
+    this.options = options;
   }
 
   /** Goes round until the schedule ends. False if the lock could not be brought to rest. */
   async run(): Promise<boolean> {
     const { session, pump } = this;
-    while (this.begin('acquire')) {
+    let { attempts = Number.POSITIVE_INFINITY, holds = Number.POSITIVE_INFINITY } = this.options.most ?? {};
+    while (this.begin('acquire', (attempts-- <= 0 || holds <= 0) && session.isAtRest)) {
       if (!(await pump.drive(session.acquire()))) return false;
+      if (session.hold) holds--;
       if (!session.hold) session.report({ type: 'refused' });
       else if (!(await this.hold())) return false;
-      if (!this.isUnranked && !(await this.fireTimers())) return false;
+      if (!this.options.isUnranked && !(await this.fireTimers())) return false;
     }
     return session.isAtRest || ((await pump.drive(pump.leave())) && pump.leave());
   }
 
-  private begin(action: Action): boolean {
-    return this.pump.pass({ at: 'begin', action })?.do === 'run';
+  private begin(action: Action, isLast = false): boolean {
+    return this.pump.pass({ at: 'begin', action }, isLast)?.do === 'run';
   }
 
   private async hold(): Promise<boolean> {
     const { session, pump } = this;
     const renews = session.hold?.renew !== undefined;
     if (renews && this.begin('renew') && !(await pump.drive(session.renew()))) return false;
-    if (!(renews && this.isUnranked) && !(await this.fireTimers())) return false;
+    if (!(renews && this.options.isUnranked) && !(await this.fireTimers())) return false;
     if (session.hold?.token !== undefined && this.begin('check')) {
       const write = beginUpdate(session, true);
       if (this.begin('write')) {
@@ -57,7 +60,9 @@ export class ContenderLoop {
     const { pump } = this;
     if (pump.watchers.isWatching) sight('watcher', 'fs.watch outside an acquire or release');
     // A heartbeat sets the next one, and one is enough.
-    for (const timer of this.isUnranked ? pump.timers.list().slice(0, 1) : pump.timers.eachOnce(!this.session.hold)) {
+    for (const timer of this.options.isUnranked
+      ? pump.timers.list().slice(0, 1)
+      : pump.timers.eachOnce(!this.session.hold)) {
       if (timer.delayMs > MAX_TIMER_MS) sight('long timer', formatDuration(timer.delayMs));
       else if (!(await pump.fireAsStep(timer))) return false;
     }

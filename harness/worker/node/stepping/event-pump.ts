@@ -51,9 +51,9 @@ export class EventPump {
   }
 
   /** Stops at the gate, somewhere else than before a call. */
-  pass(stop: Stop): Decision | undefined {
+  pass(stop: Stop, isLast = false): Decision | undefined {
     if (this.options.isForeign) checkEscapes(() => [...this.inFlight].some(({ kind }) => kind === 'custom'));
-    return this.gate.pass(stop);
+    return isLast ? void this.gate.passLast(stop) : this.gate.pass(stop);
   }
 
   leave(): Promise<boolean> {

@@ -11,7 +11,7 @@ import type { Session } from '../../session.ts';
 import { callCounter } from '../../taps.ts';
 import { findOrigin } from '../intercept/origin.ts';
 import { type Injection, type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
-import type { Errand, GateNote, Order } from './protocol.ts';
+import type { Arrival, Errand, GateNote, Order } from './protocol.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
 import { awaitFileTick, type VirtualClock } from './virtual-clock.ts';
 
@@ -73,8 +73,7 @@ export class Gate implements Tap {
   pass(next: Stop): Decision | undefined {
     if (this.isOpen) return undefined;
     const { clock } = this.options;
-    const timed = clock?.fileTimeWasRead ? 'files' : clock?.wasRead ? 'clock' : undefined;
-    if (!this.isExpected) tell({ result: this.result, timed, next });
+    if (!this.isExpected) tell(this.arrivalAt(next));
     this.isExpected = false;
     this.result = undefined;
     if (this.ranOn !== undefined && isUnderWay(next, this.ranOn++)) {
@@ -95,6 +94,12 @@ export class Gate implements Tap {
       }
       tell({ answer: unseen(() => this.runErrand(order)) ?? null });
     }
+  }
+
+  /** Reports the stop, and opens by itself. */
+  passLast(next: Stop): void {
+    if (!this.isOpen) tell({ ...this.arrivalAt(next), ends: true });
+    this.isOpen = true;
   }
 
   before(call: NodeCall): Injection | undefined {
@@ -120,6 +125,15 @@ export class Gate implements Tap {
     const { phase, index } = stop;
     if (!failed) this.session.report({ type: 'held', phase, index, name: call.name, path: stop.call.label });
     this.pass({ at: 'returned' });
+  }
+
+  private arrivalAt(next: Stop): Arrival {
+    const { clock } = this.options;
+    return {
+      result: this.result,
+      timed: clock?.fileTimeWasRead ? 'files' : clock?.wasRead ? 'clock' : undefined,
+      next,
+    };
   }
 
   private runErrand(errand: Errand): unknown {

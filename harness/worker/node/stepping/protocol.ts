@@ -16,6 +16,8 @@ export interface LoopOptions {
   /** Its place among the contenders, which seeds its draws. */
   rank: number;
   draws: Draws;
+  /** It will not be asked for more attempts or holds than these, and then ends unasked, which spares waking it. */
+  most?: { attempts?: number; holds?: number };
   /** Somebody else's code: what it leaves behind in the process is counted. */
   isForeign: boolean;
   /** It first gets one hold elsewhere, unless it has had one. */
@@ -31,6 +33,8 @@ export interface Arrival {
   result?: string;
   timed?: StepResult['timed'];
   next: Stop;
+  /** It does not wait there, but ends. */
+  ends?: boolean;
 }
 
 /** `answer` is to an errand. */
