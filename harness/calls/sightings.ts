@@ -26,11 +26,12 @@ const KINDS = {
   ],
   watcher: ['unseen', (what) => `the lock uses ${what}, whose events cannot be held`],
   signal: ['unseen', (what) => `the lock sends ${what} to another process`],
-  resource: ['unseen', (what) => `the lock uses Node's ${what}, which cannot be held`],
+  resource: ['unseen', (what) => `the lock uses ${what}, which cannot be held`],
   draw: ['assumed', (what) => `no random draw from ${what} picks another branch`],
   identity: ['assumed', () => 'ids and pids matter only by their order, and are not reused'],
   step: ['assumed', () => 'each context.step() is atomic, and no native call is made outside one'],
   'reads outside': ['assumed', (what) => `${what}, outside context.dir, does not change`],
+  logs: ['assumed', (what) => `no contender reads what it writes to ${what}`],
   concurrency: ['assumed', () => 'calls that one process has under way at once run in the order made, or in reverse'],
   time: ['assumed', () => 'it makes no difference which of two times is later, if no pause lies between them'],
   waiting: ['assumed', () => "a waiter's later wake-ups do as its first did, as they did in one long wait"],
@@ -52,6 +53,7 @@ export function bearingOf(kind: SightingKind): Bearing {
   return KINDS[kind][0];
 }
 
+const MAX_KEPT = 1000;
 const MAX_NAMED = 3;
 
 /** What one search has met. */
@@ -60,7 +62,9 @@ export class Sightings {
 
   add({ kind, what = '' }: Sighting): void {
     const named = this.found.get(kind) ?? new Set();
-    if (named.size < MAX_NAMED) this.found.set(kind, named.add(what));
+    if (named.has(what) || named.size >= MAX_KEPT) return;
+    this.found.set(kind, named.add(what));
+    if (kind === 'logs' || kind === 'reads outside') this.matchLogs();
   }
 
   has(kind: SightingKind): boolean {
@@ -70,7 +74,7 @@ export class Sightings {
 
   /** The functions or files through which it was seen. */
   named(kind: SightingKind): string {
-    return [...(this.found.get(kind) ?? [])].join(' or ');
+    return [...(this.found.get(kind) ?? [])].slice(0, MAX_NAMED).join(' or ');
   }
 
   /** In words, the gravest first. */
@@ -88,5 +92,15 @@ export class Sightings {
   get isBlind(): boolean {
     for (const kind of this.found.keys()) if (bearingOf(kind) === 'blind' && this.has(kind)) return true;
     return false;
+  }
+
+  /** A file that the lock also looks at, or lists, is no mere log. */
+  private matchLogs(): void {
+    for (const read of this.found.get('reads outside') ?? []) {
+      const what = [...(this.found.get('logs') ?? [])].find(
+        (log) => log === read || log.replace(/[/\\][^/\\]*$/, '') === read,
+      );
+      if (what !== undefined) this.add({ kind: 'writes outside', what });
+    }
   }
 }

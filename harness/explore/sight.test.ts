@@ -186,7 +186,10 @@ describe('what is only noticed is named, and is no pass', () => {
     [/\/proc\/uptime/, "fs.readFileSync('/proc/uptime')"],
     [/watchFile/, 'fs.watchFile(path, () => {}); fs.unwatchFile(path)'],
     [/timer that cannot be held/, 'globalThis.sweeper ??= setInterval(() => {}, 50).unref()'],
-    [/changes .*log, outside/, "fs.appendFileSync(new URL('log', import.meta.url), 'x')"],
+    [
+      /changes .*log, outside/,
+      "const log = new URL('log', import.meta.url); fs.appendFileSync(log, 'x'); fs.statSync(log)",
+    ],
     [/sends SIGCONT/, "process.kill(process.ppid, 'SIGCONT')"],
   ])('%s', async (named, statement) => {
     const { rows } = await search(`async tryAcquire({ path }) { ${statement}; return folder(path); }`);
@@ -237,6 +240,7 @@ describe('a sound lock is searched to the end', () => {
       'awaits node:crypto under a time limit',
       'await new Promise((go, fail) => { const limit = setTimeout(fail, 2000); crypto.pbkdf2("a", "b", 20000, 8, "sha1", () => go(clearTimeout(limit))); }); return folder(path);',
     ],
+    ['keeps a log elsewhere', "fs.appendFileSync(new URL('log', import.meta.url), 'x'); return folder(path);"],
     [
       'tries ten times',
       'for (let n = 0; n < 10; n++) { const hold = folder(path); if (hold) return hold; await sleep(1); } return null;',

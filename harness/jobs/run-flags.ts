@@ -71,6 +71,7 @@ export async function resolveGrid(flags: RunFlags, catalogue: Catalogue): Promis
         ? undefined
         : splitList(pauses, '--pause-for').map((one) => parseDuration(one, '--pause-for')),
     cold: flags.cold ?? false,
+    needsOverlap: flags.check,
     seed: parseSeed(flags.seed),
     experiments: await resolveExperiments(flags.exp ?? DEFAULT_EXPERIMENTS.join(','), catalogue.experiments),
     locks: await resolveLocks(flags.locks ?? DEFAULT_LOCKS.join(','), catalogue.locks, options),

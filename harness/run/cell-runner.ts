@@ -91,7 +91,7 @@ export class CellRunner {
 
   /** Whether the cell is about to end without one volley in which attempts overlapped. It would then show nothing. */
   private lacksRace(history: History): boolean {
-    if (this.hasRaced) return false;
+    if (this.hasRaced || !this.cell.needsOverlap) return false;
     const { rivals, verdict } = judge(history);
     this.hasRaced = rivals !== 0 || verdict !== 'ok';
     return !this.hasRaced && history.header.trial === this.cell.trials && !this.cell.cold;

@@ -24,6 +24,8 @@ export interface Cell extends Omit<Setting, 'site'> {
   experiment: Experiment;
   trials: number;
   seed: number;
+  /** A cell in which no attempts overlapped will fail the run, so they are made to. */
+  needsOverlap?: boolean;
 }
 
 export interface Grid {
@@ -35,6 +37,7 @@ export interface Grid {
   trials: number;
   cold: boolean;
   seed: number;
+  needsOverlap?: boolean;
 }
 
 /** We cannot know a foreign lock's own thresholds. */

@@ -24,6 +24,9 @@ interface SharedPool extends PoolShare {
 /** Shares of a whole that add up to it may exceed it by rounding. */
 const WHOLE = 1 + 1e-9;
 
+/** A cell's first trials are saved before the next begins. After that, the little that overlapping saves adds up. */
+const SERIES_FROM = 5;
+
 export class SiteRunner {
   readonly site: Site;
   private readonly pools: SharedPool[];
@@ -76,7 +79,12 @@ export class SiteRunner {
       queue.splice(index, 1);
       occupy(next.runner.cell, 1);
       running++;
-      void this.run(next, () => occupy(next.runner.cell, -1))
+      let places = 1;
+      const vacate = (): void => {
+        occupy(next.runner.cell, -places);
+        places = 0;
+      };
+      void this.run(next, vacate)
         .catch(onFailure)
         .finally(() => {
           running--;
@@ -95,11 +103,20 @@ export class SiteRunner {
   }
 
   private async run({ runner, trial, onHistory }: Pending, vacate: () => void): Promise<void> {
-    const history = await runner.run(trial, this.site, this.poolOf(runner.cell).resources).finally(vacate);
-    if (this.site.failure) throw this.site.failure;
-    // By then the next trial's orders are out, and its workers read them while this one is saved.
-    for (let turn = 0; turn < 2; turn++) await nextTurn();
-    if (!this.signal.aborted) onHistory(history);
+    const isInSeries = trial > SERIES_FROM && runner.cell.experiment.runsAlone;
+    try {
+      const history = await runner.run(trial, this.site, this.poolOf(runner.cell).resources);
+      if (this.site.failure) throw this.site.failure;
+      if (this.signal.aborted) return;
+      if (isInSeries) {
+        vacate();
+        // By then the next trial's orders are out, and its workers read them while this one is saved.
+        for (let turn = 0; turn < 2; turn++) await nextTurn();
+      }
+      onHistory(history);
+    } finally {
+      vacate();
+    }
   }
 
   private poolOf(cell: Cell): SharedPool {

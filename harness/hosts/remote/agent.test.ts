@@ -56,11 +56,12 @@ test('a worker runs under its host’s wrapper, is held at its gate, let go and 
   const { host } = await connect({ wrapper: ['env', 'MARK=wrapped'] });
   const { worker, reports, mark } = await startWorker(host);
   expect(mark).toBe('wrapped');
-  worker.tell('holdAfter', { phase: 'acquire', index: 1 });
+  await worker.tasks.holdCalls();
+  worker.process.openGate(JSON.stringify({ do: 'run', thenStop: true }));
   const attempt = worker.call('attempt', {});
-  await vi.waitFor(() => expect(reports.at(-1).type).toBe('held'), PATIENT);
+  await vi.waitFor(() => expect(reports.map(({ type }) => type)).toContain('held'), PATIENT);
   const opened = now();
-  worker.process.openGate('go');
+  worker.process.openGate(JSON.stringify({ do: 'resume' }));
   await attempt;
   const acquired = reports.find(({ type }) => type === 'acquired');
   // The agent is on this kernel, so the true time of a reading is known.

@@ -46,7 +46,7 @@ function onResource(id: number, type: string, __: number, resource: object): voi
   else if (type === 'FSEVENTWRAP') {
     if (!isStartingWatcher()) sight('watcher', 'a watcher from before its attempt, or outside context.dir');
   } else if (type.endsWith('REQUEST')) jobs.set(id, resource);
-  else if (!HARMLESS.test(type)) sight('resource', type);
+  else if (!HARMLESS.test(type)) sight('resource', `Node's ${type}`);
 }
 
 /** A child that is still running between steps works out of sight, wherever it was started. */
