@@ -17,7 +17,7 @@ export default {
     if (!point.call) return giveUpWithoutPoint(trial, 'acquire', point);
     const { leader: victim, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, victim);
-    await crashAt(trial, victim, point.call, () => trial.volley([victim]));
+    await crashAt(trial, victim, point.call, () => victim.call('attempt', {}));
     await trial.watch(watchers);
     await trial.awaitSuccessor(watchers);
   },

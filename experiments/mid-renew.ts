@@ -29,7 +29,7 @@ export default {
     if (!point.call) return giveUpWithoutPoint(trial, 'renew', point);
     const { leader, watchers } = await castLeader(trial, true);
     await exposeCalls(trial, leader);
-    await crashAt(trial, leader, point.call, () => trial.volley([leader]));
+    await crashAt(trial, leader, point.call, () => leader.call('attempt', {}));
     await trial.watch(watchers);
     await trial.awaitSuccessor(watchers);
   },

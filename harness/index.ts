@@ -4,5 +4,4 @@ export type { Context, Hold, Lock } from '../locks/support/contract.ts';
 export { assertExclusive } from './api/assert-exclusive.ts';
 export { type ExploreResult, explore, type ReplayResult, type RunResult, replay, run } from './api/jobs.ts';
 export type { ExploreOptions, ReplayOptions, RunOptions } from './api/options.ts';
-export type { Experiment } from './run/experiment.ts';
-export type { Trial } from './run/trial.ts';
+export type { Experiment, ReleasedTrial as Trial } from './run/released-trial.ts';

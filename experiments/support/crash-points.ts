@@ -1,9 +1,9 @@
 // The points at which an operation can be cut short, found by watching its calls once.
-import { runUpTo } from '../../harness/calls/held-contender.ts';
 import type { CallRecord, Phase } from '../../harness/history/events.ts';
 import { judge } from '../../harness/judge/judge.ts';
 import type { Contender } from '../../harness/run/contender.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
+import { stopAfter } from '../../harness/run/stop-after.ts';
 import type { Trial } from '../../harness/run/trial.ts';
 import { firstCalls } from './first-calls.ts';
 import { exposeCalls } from './program-calls.ts';
@@ -69,15 +69,7 @@ export async function crashAt(
   action: () => Promise<unknown>,
 ): Promise<void> {
   const held = trial.hold(victim);
-  const reaching = runUpTo(held, ({ phase, index }) => phase === call.phase && index === call.index).then(
-    ({ thread }) => held.step(thread, { do: 'run', thenStop: true }),
-  );
-  await Promise.race([reaching, action()]);
-  // A lock that waits or renews by itself may get there after `action` has returned.
-  const isOver = (): boolean => victim.heldAt !== undefined || victim.holds === (call.phase === 'acquire');
-  await trial.until(isOver, trial.timing.wedgeAfterMs);
-  const reached =
-    victim.heldAt ?? trial.misfire(`a fault in ${call.phase} after call ${call.index}, which was never made`);
+  const reached = await stopAfter(trial, victim, held, call, action);
   if (reached.name !== call.name) {
     trial.misfire(`kill -9 ${describeCall(call)}, which this time was ${reached.name}`);
   }

@@ -9,10 +9,10 @@ import type { Survey, Variant } from './experiment.ts';
 import { expectTrialMs } from './forecast.ts';
 import { findOutOfReach } from './lock-under-test.ts';
 import { type Cell, planTrial } from './plan.ts';
+import { ReleasedTrial } from './released-trial.ts';
 import type { Resources } from './resources.ts';
 import { runTrial } from './run-trial.ts';
 import type { Setting } from './setting.ts';
-import { Trial } from './trial.ts';
 
 /** Each hang costs seconds, so a cell whose first trials all hang is not run to its end. */
 const HANGS_BEFORE_SKIPPING = 2;
@@ -52,7 +52,7 @@ export class CellRunner {
     const setting = this.settingOn(site);
     const header = planTrial(this.cell, site, 0, '');
     const survey: Survey = (script) =>
-      runTrial(setting, resources, header, (context) => script(new Trial(context, header.seed)));
+      runTrial(setting, resources, header, (context) => script(new ReleasedTrial(context, header.seed)));
     const variants = (await experiment.variants?.(setting, survey)) ?? [];
     this.variants = variants.length > 0 ? variants : [{ name: '' }];
     if (lock.external && site.pace.takesTurns) {
@@ -78,7 +78,7 @@ export class CellRunner {
     const holdsOn = this.needsLongHold;
     const play = (givesWay?: boolean): Promise<History> =>
       runTrial({ ...this.settingOn(site), givesWay, holdsOn }, resources, header, (context) =>
-        this.cell.experiment.run(new Trial(context, header.seed), variant),
+        this.cell.experiment.run(new ReleasedTrial(context, header.seed), variant),
       );
     let history = await play();
     for (let go = 0; this.lacksRace(history) && go < FORCED_GOES; go++) history = await play(true);

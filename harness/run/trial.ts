@@ -1,6 +1,6 @@
 // The verbs that experiments are written in.
 import type { HeldContender } from '../calls/held-contender.ts';
-import type { HistoryEvent, RunnerReport } from '../history/events.ts';
+import type { HistoryEvent } from '../history/events.ts';
 import { seededRandom } from '../support/random.ts';
 import { dismiss, halt, release, volley, watch } from './attempts.ts';
 import type { Contender, StartOptions } from './contender.ts';
@@ -156,11 +156,5 @@ export class Trial {
   /** Runs `cleanUp` when the script ends, however it ends, before the contenders leave. Last in, first out. */
   defer(cleanUp: () => void | Promise<void>): void {
     this.#context.cleanUps.push(cleanUp);
-  }
-
-  /** @deprecated Use `fault` and `outage`, which cannot leave out an event. */
-  record(report: RunnerReport): void {
-    const target = report.type === 'fault' || report.type === 'release-ordered' ? report.who : undefined;
-    this.#context.recorder.record(report, this.contenders[target ?? -1]?.host);
   }
 }

@@ -42,6 +42,10 @@ function flush(): void {
   for (let done = written; done < bytes.length; ) done += retrying(() => writeSync(REPORT_FD, bytes, done));
 }
 
+export function hasOrdersAtGate(): boolean {
+  return unread !== '';
+}
+
 /** Blocks the whole worker until the runner sends a line through the gate, and returns that line. */
 export function waitAtGate(): string {
   while (!unread.includes('\n')) {

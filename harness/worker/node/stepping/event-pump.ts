@@ -1,6 +1,7 @@
 // Stands in for the event loop: it lets the lock have one asynchronous call, timer or batch of file events at a time.
 import type { Decision, Stop } from '../../../calls/held-contender.ts';
 import { now } from '../../../support/clock.ts';
+import { hasOrdersAtGate } from '../../channel.ts';
 import { opOfCall } from '../../describe.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
@@ -53,7 +54,8 @@ export class EventPump {
   /** Stops at the gate, somewhere else than before a call. */
   pass(stop: Stop, isLast = false): Decision | undefined {
     if (this.options.isForeign) checkEscapes(() => [...this.inFlight].some(({ kind }) => kind === 'custom'));
-    return isLast ? void this.gate.passLast(stop) : this.gate.pass(stop);
+    // Orders that are left were meant for steps that it did not take, and each must still be answered.
+    return isLast && !hasOrdersAtGate() ? void this.gate.passLast(stop) : this.gate.pass(stop);
   }
 
   leave(): Promise<boolean> {
