@@ -1,4 +1,5 @@
 import { now } from '../support/clock.ts';
+import { round } from '../support/numbers.ts';
 
 const MIN_LEAD_MS = 0.02;
 const MAX_LEAD_MS = 50;
@@ -29,6 +30,6 @@ export class Barrier {
       const next = Math.min(2 * this.leadPerWorkerMs, (this.leadPerWorkerMs + needed) / 2);
       this.leadPerWorkerMs = Math.min(MAX_LEAD_MS, Math.max(MIN_LEAD_MS, next));
     };
-    return { instant: now() + leadMs, learn };
+    return { instant: round(now() + leadMs, 3), learn };
   }
 }

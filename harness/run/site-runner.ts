@@ -24,8 +24,8 @@ interface SharedPool extends PoolShare {
 /** Shares of a whole that add up to it may exceed it by rounding. */
 const WHOLE = 1 + 1e-9;
 
-/** A cell's first trials are saved before the next begins. After that, the little that overlapping saves adds up. */
-const SERIES_FROM = 5;
+/** Saving beside the next race is quicker, but now and then takes a core from it. So only long series do that. */
+const SERIES_FROM = 50;
 
 export class SiteRunner {
   readonly site: Site;

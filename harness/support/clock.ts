@@ -4,5 +4,6 @@ const { hrtime } = process;
 /** Milliseconds on the kernel's monotonic clock, which all its processes share. `performance.now()` is per process. */
 export function now(): number {
   const reading = hrtime();
-  return reading[0] * 1000 + reading[1] / 1e6;
+  // To the microsecond, which keeps order: more digits would be slow to write and to parse.
+  return (reading[0] * 1e6 + Math.floor(reading[1] / 1000)) / 1000;
 }

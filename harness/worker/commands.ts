@@ -54,7 +54,7 @@ function isClean(contender: Session): boolean {
 function sleepUntil(instant: number): number {
   const ms = instant - now();
   if (ms > 0) Atomics.wait(sleeper, 0, 0, ms);
-  return ms;
+  return Math.round(ms * 100) / 100;
 }
 
 /** Node has no sched_yield, but the shortest sleep does the same. */

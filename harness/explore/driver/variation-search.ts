@@ -1,6 +1,6 @@
 // The search of one lock under one variation: its model, and what has been covered with it.
 import { isCutShort } from '../model/audit.ts';
-import { covers, PLAINEST } from '../model/bounds.ts';
+import { covers } from '../model/bounds.ts';
 import { waitBesideHolder } from '../model/long-wait.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
@@ -74,8 +74,7 @@ export class VariationSearch {
     const { model, pausesMatter } = rules;
     const surprises = model.surprises.length;
     // The first finding is the one reported, and one from the free lock is shorter.
-    const isSmall = bounds.procs === 1 || covers(PLAINEST, bounds);
-    if (isSmall && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
+    if (bounds.procs === 1 && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
     const coverage = await searchAll(search);
     this.states += coverage.states;
     this.cutShort ||= coverage.cutShort;
