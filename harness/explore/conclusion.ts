@@ -29,7 +29,7 @@ export interface SearchEnd {
 
 export interface SearchFacts {
   plan: SearchPlan;
-  findings: Pick<Findings, 'confirmed' | 'doubts'>;
+  findings: Pick<Findings, 'confirmed' | 'doubts' | 'hasFoundAll'>;
   /** The usual one first. */
   searches: readonly VariationSearch[];
   sightings: Sightings;
@@ -100,7 +100,7 @@ export function conclude(facts: SearchFacts): SearchEnd {
   const { confirmed, doubts } = findings;
   const { isBlind } = sightings;
   if (stop && !(isBlind && stop.verdict === 'error')) return { end: stop.verdict, detail: stop.message };
-  if (confirmed.has('multi-leader') && confirmed.has('wedged')) {
+  if (findings.hasFoundAll) {
     return { end: 'stopped', detail: 'the search stopped at two leaders and a wedge' };
   }
   const unseen = sightings.list('blind', 'unseen');

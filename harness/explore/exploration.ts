@@ -90,8 +90,7 @@ export class Exploration {
   }
 
   private isOver(): boolean {
-    const { confirmed, failure } = this.findings;
-    const hasFoundAll = confirmed.has('multi-leader') && confirmed.has('wedged');
+    const { hasFoundAll, failure } = this.findings;
     return this.site.signal.aborted || failure !== undefined || hasFoundAll || this.spentShare > 1;
   }
 

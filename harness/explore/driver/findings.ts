@@ -46,6 +46,11 @@ export class Findings {
     this.onFinding = onFinding;
   }
 
+  /** The search stops there. */
+  get hasFoundAll(): boolean {
+    return this.confirmed.has('multi-leader') && this.confirmed.has('wedged');
+  }
+
   /** Whether another candidate of this kind would be looked at. */
   wants(flaw: Flaw, variation?: Variation): boolean {
     return !this.isSettled(flaw) && (this.taken.get(`${flaw} ${variation}`) ?? 0) < MAX_CANDIDATES;
