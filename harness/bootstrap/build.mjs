@@ -72,7 +72,7 @@ async function compile(hash) {
   for (const asset of listSources().filter((file) => !/\.(ts|mjs)$/.test(file))) {
     cpSync(join(root, asset), join(staging, asset));
   }
-  (await import('./bundle.mjs')).bundle(staging);
+  await (await import('./bundle.mjs')).bundle(staging);
   chmodSync(join(staging, 'harness/main.js'), 0o755);
   writeFileSync(join(staging, STAMP), hash);
   rmSync(dist, { recursive: true, force: true });

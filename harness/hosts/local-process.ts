@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { causeOf, HarnessError } from '../support/errors.ts';
 import { explainLimit } from '../support/limit-errors.ts';
 import { compiled } from '../support/package.ts';
+import { listStartFlags } from '../worker/v8-flags.ts';
 import { findShortage, requireRoom, reserveRoom } from './headroom.ts';
 import type { Exit, LaunchOptions, WorkerProcess } from './host.ts';
 import { childEnvironment, entrust, signalGroup } from './reaper.ts';
@@ -43,7 +44,8 @@ function keepGroups(groups: readonly number[]): () => void {
 }
 
 export function launchLocal({ wrapper = [], onLine }: LaunchOptions): WorkerProcess {
-  const [program = '', ...args] = [...wrapper, process.execPath, compiled('harness/worker/cached-main.cjs')];
+  const node = [process.execPath, ...listStartFlags()];
+  const [program = '', ...args] = [...wrapper, ...node, compiled('harness/worker/cached-main.cjs')];
   let child: ChildProcess;
   try {
     const shortage = findShortage(1);

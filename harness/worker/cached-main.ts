@@ -2,7 +2,9 @@
 // bytecode that another version made.
 import { readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
+import { takeBackStartFlags } from './v8-flags.ts';
 
+takeBackStartFlags();
 const filename = `${__dirname}/main.cjs`;
 const source = readFileSync(`${filename}.wrapped`, 'utf8');
 const script = new Script(source, { filename, cachedData: readFileSync(`${filename}.bytecode`) });

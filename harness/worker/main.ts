@@ -7,7 +7,7 @@ import { readCommands } from './inbox.ts';
 import { watchTimers } from './leftovers.ts';
 import { interceptPlainCalls } from './node/intercept/install.ts';
 import { type Request, SLEEPS } from './protocol.ts';
-import { stayWarm } from './stay-warm.ts';
+import { stayWarm } from './v8-flags.ts';
 import { installWallClock } from './wall-clock.ts';
 
 const { parse } = JSON;

@@ -103,12 +103,12 @@ export class Session {
   }
 
   watch(delayMs: number): void {
-    const tick = (): void => {
-      this.watchTimer = ownTimers.setTimeout(tick, this.context.watchMs);
+    const begin = (): void => {
+      this.watchTimer = ownTimers.setInterval(() => void this.acquire(), this.context.watchMs);
       void this.acquire();
     };
     ownTimers.clearTimeout(this.watchTimer);
-    this.watchTimer = ownTimers.setTimeout(tick, delayMs);
+    this.watchTimer = ownTimers.setTimeout(begin, delayMs);
   }
 
   async halt(): Promise<void> {
