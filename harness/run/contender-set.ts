@@ -117,7 +117,7 @@ export class ContenderSet {
       await contender.discard();
       worker.listener = undefined;
       if (worker.launchError) throw worker.launchError;
-      if (!this.setting.cold) this.pool.replace(worker);
+      if (!this.setting.cold) this.pool.replace(worker, this.setting.lock);
     }
   }
 

@@ -33,6 +33,14 @@ test('a lock that throws is an error in every experiment', async () => {
   expect(trials.map((row) => row.verdict)).toEqual(Array(5).fill('error'));
 });
 
+test("a lock's own children inherit no flags from its worker, and deprecations still warn", async () => {
+  const lock = writeLock(`async tryAcquire() {
+    throw new Error(JSON.stringify({ flags: process.execArgv, isQuiet: process.noDeprecation === true }));
+  }`);
+  const { trials } = await run(`--exp race --trials 1 --procs 2 --locks ${lock}`);
+  expect(trials[0].detail).toContain('{"flags":[],"isQuiet":false}');
+});
+
 test('a lock may print as much as it likes', async () => {
   const lock = writeLock(`async tryAcquire({ path }) {
     console.log('{"type":"acquired"}\\n'.repeat(50000)); console.error('noise'.repeat(50000)); return excl(path);

@@ -90,20 +90,24 @@ export class Pool {
     await Promise.all(this.idle.splice(0).map((worker) => worker.kill()));
   }
 
-  /** A warm worker that fits, if one is ready now. */
-  private takeIdle({ host, fresh, wrapper }: Wish): Worker | undefined {
+  /** A warm worker that fits, if one is ready now. Warm ones soon have every module, but a fresh one has only its first. */
+  private takeIdle({ host, fresh, wrapper }: Wish, { module }: LockUnderTest): Worker | undefined {
     if (wrapper) return undefined;
     if (this.options.oldestFirst) this.idle.sort((a, b) => Number(a.pid) - Number(b.pid));
     const fits = (worker: Worker): boolean => worker.host === host && !worker.exit;
-    let index = this.idle.findIndex((worker) => fits(worker) && worker.used === !fresh);
+    const fitsWell = (worker: Worker): boolean => fits(worker) && worker.used === !fresh;
+    let index = fresh ? this.idle.findIndex((worker) => fitsWell(worker) && worker.modules.has(module)) : -1;
+    if (index < 0) index = this.idle.findIndex(fitsWell);
     if (!fresh && (index < 0 || this.options.oldestFirst)) index = this.idle.findIndex(fits);
     return index < 0 ? undefined : this.idle.splice(index, 1)[0];
   }
 
   /** `lock` is the one that the pool was prepared for, or one that shares workers with it. */
   take(wish: Wish, lock: LockUnderTest): Promise<Worker> {
-    const idle = this.takeIdle(wish);
-    return idle ? this.load(idle, lock) : this.inTurn(() => this.load(this.takeIdle(wish) ?? this.launch(wish), lock));
+    const idle = this.takeIdle(wish, lock);
+    return idle
+      ? this.load(idle, lock)
+      : this.inTurn(() => this.load(this.takeIdle(wish, lock) ?? this.launch(wish), lock));
   }
 
   /** All or none: if one cannot be had, the others are put back. */
@@ -153,9 +157,9 @@ export class Pool {
     else this.idle.push(worker);
   }
 
-  /** Makes up for a worker that a trial used up. */
-  replace({ host }: Worker): void {
-    if (this.countOn(host) < this.sizePerHost) this.addSpare(host);
+  /** Makes up for a worker that a trial of `lock` used up. */
+  replace({ host }: Worker, lock?: LockUnderTest): void {
+    if (this.countOn(host) < this.sizePerHost) this.addSpare(host, lock);
   }
 
   async close(): Promise<void> {
@@ -175,12 +179,12 @@ export class Pool {
   }
 
   /** If the worker does not start, the trial that needs one will find out why. */
-  private addSpare(host: Host): void {
+  private addSpare(host: Host, lock?: LockUnderTest): void {
     const wish = { host };
     this.unstarted.add(wish);
     const start = async (): Promise<void> => {
       this.unstarted.delete(wish);
-      this.idle.push(await this.load(this.launch(wish)));
+      this.idle.push(await this.load(this.launch(wish), lock));
     };
     this.inBackground(this.inTurn(start));
   }

@@ -132,11 +132,12 @@ export async function volleyUntilWon(context: TrialContext, contenders: readonly
   for (const contender of contenders) contender.hasHeld = contender.holds;
   await volley(context, contenders);
   const deadline = now() + wedgeAfterMs;
-  while (!(await context.waits.until(() => anyHasHeld(contenders), watchMs))) {
-    if (now() >= deadline) return lastChance(context, contenders);
+  for (;;) {
+    const leftMs = Math.max(0, deadline - now());
+    if (await context.waits.until(() => anyHasHeld(contenders), Math.min(watchMs, leftMs))) return true;
+    if (leftMs <= watchMs) return lastChance(context, contenders);
     await volley(context, contenders);
   }
-  return true;
 }
 
 export async function awaitSuccessor(context: TrialContext, watchers: readonly Contender[]): Promise<boolean> {

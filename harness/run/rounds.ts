@@ -70,7 +70,7 @@ function countRounds(turns: readonly Turn[], batch: number): number {
   const least = Math.max(...toFillLanes);
   // Starting a pool again for every round would cost more than the trials.
   const most = Math.max(AHEAD_MS / aheadMs, turns.some(({ empties }) => empties) ? 16 : 0);
-  return Math.max(least, Math.floor(Math.min(least * 3 ** batch, most, MAX_ROUNDS)));
+  return Math.max(least, Math.floor(Math.min(least * 5 ** batch, most, MAX_ROUNDS)));
 }
 
 async function runTurn(turn: Turn, pending: Pending[], listener: RoundsListener, stop: AbortController): Promise<void> {

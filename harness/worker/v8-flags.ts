@@ -2,11 +2,12 @@
 // - It hashes all its strings anew at each start, against an attacker's collisions: an eighth of a worker's start.
 // - It takes a sleepy process for one that has gone idle, and after 8 s shrinks its heap with several full collections.
 //   In a pool of hundreds those are a tenth of a run's work, and they stall the trials under way.
-// Both are settled as V8 starts. But under any flag it refuses the bytecode of Node's modules and ours, so a worker
-// takes the flags back at once.
+// - It gets four helper threads, which every start must make and every exit must wait for.
+// All are settled as V8 starts. But under any flag of its own it refuses the bytecode of Node's modules and ours, so a
+// worker takes those back at once.
 
 const FEATURES = ['rehash-snapshot', 'memory-reducer'];
-const FLAGS = FEATURES.map((name) => `--no-${name}`);
+const FLAGS = [...FEATURES.map((name) => `--no-${name}`), '--v8-pool-size=1'];
 
 /** Later ones can set a flag only through node:v8, which costs more to load than the flags save. */
 const LAST_NODE_WITH_BINDING = 22;
