@@ -85,36 +85,48 @@ async function* soakFlock(): AsyncGenerator<Figure> {
   yield { name: 'soak: flock(1)', measured, target: '10,000 and none', met: holds >= HOLDS && bad === 0 };
 }
 
-/** Each schedule runs the script three times: for two contenders, and for a newcomer. Both ways use every core. */
-async function* measureCost(): AsyncGenerator<Figure> {
-  const script = 'for n in 1 2 3 4 5 6; do [ -e "$0.$n" ]; done; mkdir "$0" 2>/dev/null || exit 1; "$1"; rmdir "$0"';
-  const flags = '--procs 2 --crashes 0 --pauses 0 --from free --strategy plain --budget'.split(' ');
-  const search = async (budget: string): Promise<{ count: number; seconds: number; mb: number; runnerMb: number }> => {
-    const run = await measure(
-      ['explore', '--locks', `exec:sh -c '${script}' {lock} {hold}`, ...flags, budget],
-      'family',
-    );
-    const [{ schedules, seconds } = {}] = readCsv(run, 'explore.csv');
-    return { count: Number(schedules), seconds: Number(seconds), mb: run.totalMb, runnerMb: run.runnerMb };
-  };
-  const short = await search('30s');
+const SCRIPT = 'for n in 1 2 3 4 5 6; do [ -e "$0.$n" ]; done; mkdir "$0" 2>/dev/null || exit 1; "$1"; rmdir "$0"';
 
+interface Cost {
+  count: number;
+  /** For each schedule, with the search's start and end. */
+  ms: number;
+  mb: number;
+  runnerMb: number;
+}
+
+async function searchFor(seconds: number): Promise<Cost> {
+  const flags = `--procs 2 --crashes 0 --pauses 0 --from free --strategy plain --budget ${seconds}s`.split(' ');
+  const run = await measure(['explore', '--locks', `exec:sh -c '${SCRIPT}' {lock} {hold}`, ...flags], 'family');
+  const count = Number(readCsv(run, 'explore.csv')[0]?.schedules);
+  return { count, ms: (1000 * run.seconds) / count, mb: run.totalMb, runnerMb: run.runnerMb };
+}
+
+/** A schedule runs the script three times: for two contenders, and for a newcomer. Like a search, this uses two cores. */
+async function timeUntraced(): Promise<number> {
+  const schedules = 1000;
   const folder = scratchFolder();
   await execa('sh', ['-c', `printf '#!/bin/sh\\n' >hold; chmod +x hold`], { cwd: folder });
-  const loop = (lane: number): Promise<unknown> =>
-    execa('sh', ['-c', `for i in $(seq 600); do sh -c '${script}' ${folder}/${lane} ${folder}/hold; done`]);
+  const loop = `for i in $(seq ${(3 * schedules) / 2}); do sh -c '${SCRIPT}' "$0" ${folder}/hold; done`;
   const start = now();
-  await Promise.all([loop(0), loop(1)]);
-  const [tracedMs, plainMs] = [(1000 * short.seconds) / short.count, (now() - start) / 400];
-  const measured = `${tracedMs.toFixed(1)} ms, ${(tracedMs / plainMs).toFixed(1)}x of ${plainMs.toFixed(1)} ms untraced`;
-  yield {
-    name: 'tracer: a schedule of two shell contenders',
-    measured,
-    target: 'at most 3x',
-    met: tracedMs <= 3 * plainMs,
-  };
+  await Promise.all([0, 1].map((lane) => execa('sh', ['-c', loop, `${folder}/${lane}`])));
+  return (now() - start) / schedules;
+}
 
-  const long = await search(`${Math.ceil((10_500 * tracedMs) / 1000)}s`);
+async function* measureCost(): AsyncGenerator<Figure> {
+  const short = await searchFor(30);
+  const beforeMs = await timeUntraced();
+  const long = await searchFor(Math.ceil((10_500 * short.ms) / 1000));
+  const plainMs = (beforeMs + (await timeUntraced())) / 2;
+  const compare = ({ ms }: Cost): string =>
+    `${ms.toFixed(1)} ms, ${(ms / plainMs).toFixed(2)}x of ${plainMs.toFixed(1)} ms untraced`;
+  yield {
+    name: `tracer: a schedule of two shell contenders, of ${long.count}`,
+    measured: compare(long),
+    target: 'at most 3x',
+    met: long.ms <= 3 * plainMs,
+  };
+  yield { name: `  of the first ${short.count}, while V8 compiles`, measured: compare(short) };
   yield {
     name: `  memory (PSS) at ${short.count} and ${long.count} schedules`,
     measured: `${short.mb.toFixed(0)} MB, ${long.mb.toFixed(0)} MB`,

@@ -3,7 +3,7 @@ import { constants } from 'node:fs';
 import type { Op } from '../../calls/call.ts';
 import { CREAT, FILE_CALLS, FLOCK, LOCK_COMMANDS, OPEN_HOW, type Operand, UNLINKAT } from './file-calls.ts';
 import { peek, peekText } from './memory.ts';
-import { AT_FDCWD, isWithin, resolvePath, spell } from './paths.ts';
+import { AT_FDCWD, isInstalled, isPlain, isWithin, resolvePath, spell } from './paths.ts';
 import { registers } from './registers.ts';
 import type { Thread } from './tracer.ts';
 
@@ -24,7 +24,7 @@ export interface Decoded {
   waits?: boolean;
 }
 
-const { O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_NOFOLLOW, O_WRONLY, O_DSYNC } = constants;
+const { O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_NOFOLLOW, O_WRONLY, O_RDWR, O_DSYNC } = constants;
 const [AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW] = [0x100, 0x200, 0x400];
 const FLOCK_FLAGS = { LOCK_SH: 1, LOCK_EX: 2, LOCK_UN: 8, LOCK_NB: 4 };
 export const { LOCK_NB } = FLOCK_FLAGS;
@@ -61,7 +61,14 @@ export function describeFlags(flags: number): string {
   return [mode, ...nameBits(flags, { O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_DSYNC })].join('|');
 }
 
-/** Undefined if it is no call on a file. Without `withDescriptors`, neither is one on a descriptor alone. */
+function onlyLooks(op: Op, flags = 0): boolean {
+  return op === 'stat' || op === 'access' || (op === 'open' && !(flags & (O_CREAT | O_TRUNC | O_WRONLY | O_RDWR)));
+}
+
+/**
+ * Undefined if it is no call on a file, or a look at what is installed, as most of a small program's calls are. Without
+ * `withDescriptors`, one on a descriptor alone is left out too.
+ */
 export function decodeCall(thread: Thread, folder: string, withDescriptors: boolean): Decoded | undefined {
   const number = registers.number();
   const known = FILE_CALLS[number];
@@ -70,6 +77,7 @@ export function decodeCall(thread: Thread, folder: string, withDescriptors: bool
   const call: Decoded = { name: known.name, op: known.op, paths: [], flags };
   for (const operand of known.operands) {
     const given = operand.path === undefined ? '' : peekText(thread.tid, registers.word(operand.path));
+    if (onlyLooks(known.op, flags) && isInstalled(given) && isPlain(given, folder)) return undefined;
     const fd = operand.fd === undefined ? AT_FDCWD : registers.int(operand.fd);
     if (given === '' && (fd < 0 || !(withDescriptors || call.op === 'lock'))) continue;
     const spelt = spell(thread, fd, given);

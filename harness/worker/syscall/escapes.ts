@@ -1,13 +1,12 @@
 // Notices the ways in which a traced program can learn or do something that the tracer does not hold.
 import { constants, existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { mayChange } from '../../calls/effects.ts';
 import type { SightingKind } from '../../calls/sightings.ts';
 import { readProc } from '../../support/process-tree.ts';
 import type { Decoded } from './decode.ts';
 import { MMAP } from './file-calls.ts';
 import { peek } from './memory.ts';
-import { isSystemPath, isWithin, nameOf } from './paths.ts';
+import { isInstalled, isWithin, nameOf } from './paths.ts';
 import { registers } from './registers.ts';
 import type { Thread } from './tracer.ts';
 
@@ -40,8 +39,6 @@ const SPECIAL: [path: RegExp, kind?: SightingKind][] = [
 ];
 const { O_CREAT, O_EXCL, O_TRUNC, O_APPEND } = constants;
 const [MAP_SHARED, SET_ID_BITS] = [1, 0o6000];
-
-const SEARCHED_FOR_PROGRAMS = new Set(process.env.PATH?.split(':'));
 
 function isOurHold(path: string): boolean {
   return /hold-\w{6}\/hold$/.test(path);
@@ -92,7 +89,7 @@ export class Escapes {
     if (fd !== undefined && op !== 'lock') return;
     const writes = mayChange({ op, creates: (flags & O_CREAT) !== 0 }) || (flags & 3) !== 0;
     const first = paths[0] as string;
-    if (!writes && (isSystemPath(first) || isOurHold(first) || SEARCHED_FOR_PROGRAMS.has(dirname(first)))) return;
+    if (!writes && (isInstalled(first) || isOurHold(first))) return;
     if (first === '/proc/uptime' && showsNoAge(thread)) return;
     for (const path of paths) {
       if (isWithin(path, this.folder) || this.temporary.some((own) => isWithin(path, own))) continue;

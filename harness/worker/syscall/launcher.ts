@@ -3,7 +3,20 @@ import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import { readProc } from '../../support/process-tree.ts';
 import { type CallSite, compileFilter, type Trap } from './filter.ts';
-import { lastStatus, libc, NR, nameErrno, OutOfReach, PTRACE, pin, ptrace, syscall, wait, words } from './kernel.ts';
+import {
+  lastStatus,
+  libc,
+  NR,
+  nameErrno,
+  OutOfReach,
+  PTRACE,
+  pin,
+  ptrace,
+  syscall,
+  wait,
+  words,
+  writeWord,
+} from './kernel.ts';
 import { poke } from './memory.ts';
 import { registers } from './registers.ts';
 
@@ -69,20 +82,18 @@ function must(result: number, what: string, remedy = ''): number {
   throw new OutOfReach(`the tracer was refused ${what} (${nameErrno(-result)})${remedy && `; ${remedy}`}`);
 }
 
-/** Strings, and lists of pointers to them, as they are to lie at `base`. */
-function layOut(base: number, lists: readonly (readonly string[])[]): { bytes: Buffer; addresses: number[] } {
-  const addresses: number[] = [];
-  const pointers: number[] = [];
-  let next = base + 8 * lists.reduce((count, list) => count + list.length + 1, 0);
-  for (const list of lists) {
-    addresses.push(base + 8 * pointers.length);
-    for (const text of list) {
-      pointers.push(next);
-      next += Buffer.byteLength(text) + 1;
-    }
-    pointers.push(0);
+/** The arguments of an execve as they are to lie at `base`: two lists of pointers, and then the strings. */
+function layOut(base: number, { file, argv, env }: Start): { bytes: Buffer; addresses: number[] } {
+  const texts = [...argv];
+  for (const name in env) if (env[name] !== undefined) texts.push(`${name}=${env[name]}`);
+  const tableBytes = 8 * (texts.length + 2);
+  const bytes = Buffer.from(`${'\0'.repeat(tableBytes)}${texts.join('\0')}\0${file}\0`);
+  let at = tableBytes;
+  for (let index = 0; index < texts.length; index++) {
+    writeWord(bytes, 8 * (index < argv.length ? index : index + 1), base + at);
+    at += Buffer.byteLength(texts[index] as string) + 1;
   }
-  return { bytes: Buffer.concat([words(...pointers), Buffer.from(`${lists.flat().join('\0')}\0`)]), addresses };
+  return { bytes, addresses: [base + at, base, base + 8 * (argv.length + 1)] };
 }
 
 export class Launcher {
@@ -165,11 +176,10 @@ export class Launcher {
     return /\/ld-(linux|2\.)/.test(readProc(pid, 'maps')) ? [...sites.values()] : [];
   }
 
-  private aimExec(pid: number, { file, argv, env }: Start): void {
-    const variables = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`));
-    const { bytes, addresses } = layOut(this.room, [argv, variables]);
-    poke(pid, this.room, Buffer.concat([bytes, Buffer.from(`${file}\0`)]));
-    this.aim(pid, NR.execve, [this.room + bytes.length, ...addresses]);
+  private aimExec(pid: number, start: Start): void {
+    const { bytes, addresses } = layOut(this.room, start);
+    poke(pid, this.room, bytes);
+    this.aim(pid, NR.execve, addresses);
   }
 
   private aim(pid: number, number: number, args: readonly number[]): void {

@@ -5,8 +5,12 @@ import { codeOf } from '../../support/errors.ts';
 import { NR, OutOfReach, pin, syscall, writeWord } from './kernel.ts';
 
 const PAGE = 4096;
+const SHORT_TEXT = 256;
+/** Buffer's own leaves V8 for each search. */
+const { indexOf } = Uint8Array.prototype;
 const vectors = pin(32);
 const window = pin(16 * PAGE);
+writeWord(vectors, 0, window.address);
 
 /** Some containers allow ptrace, and not the calls that copy memory. */
 let mayCopy = true;
@@ -26,7 +30,6 @@ function copyThroughProc(writes: boolean, tid: number, address: number, length: 
 
 function transfer(number: number, tid: number, address: number, length: number): number {
   if (!mayCopy) return copyThroughProc(number === NR.writeMemory, tid, address, length);
-  writeWord(vectors, 0, window.address);
   writeWord(vectors, 8, length);
   writeWord(vectors, 16, address);
   writeWord(vectors, 24, length);
@@ -48,9 +51,9 @@ export function poke(tid: number, address: number, bytes: Buffer): void {
 
 /** Empty if the address is bad, for which the call itself will fail. */
 export function peekText(tid: number, address: number): string {
-  for (const length of address === 0 ? [] : [256, PAGE]) {
+  for (let length = SHORT_TEXT; address !== 0 && length <= PAGE; length *= PAGE / SHORT_TEXT) {
     const count = transfer(NR.readMemory, tid, address, length);
-    const end = window.indexOf(0);
+    const end = indexOf.call(window, 0);
     if (end >= 0 && end < count) return window.toString('utf8', 0, end);
   }
   return '';

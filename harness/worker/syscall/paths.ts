@@ -11,8 +11,20 @@ const SYSTEM = /^\/(usr|lib|lib64|bin|sbin|etc|sys)\//;
 const OWN = /^\/(proc\/(self|thread-self)|dev(?=\/fd\b))(?=\/|$)/;
 const STANDARD = ['/dev/stdin', '/dev/stdout', '/dev/stderr'];
 
-export function isSystemPath(path: string): boolean {
+const SEARCHED_FOR_PROGRAMS = new Set(process.env.PATH?.split(':').filter((folder) => folder.startsWith('/')));
+
+function isSystemPath(path: string): boolean {
   return SYSTEM.test(path);
+}
+
+/** The system's own files, and what lies directly in a folder of PATH. Reading them tells nothing of a rival. */
+export function isInstalled(path: string): boolean {
+  return isSystemPath(path) || SEARCHED_FOR_PROGRAMS.has(path.slice(0, path.lastIndexOf('/')));
+}
+
+/** Whether its spelling says where a path leads, as far as the trial's `folder` is concerned. */
+export function isPlain(spelt: string, folder: string): boolean {
+  return !spelt.includes('..') && !isSystemPath(folder);
 }
 
 export function isWithin(path: string, folder: string): boolean {
@@ -62,7 +74,7 @@ export function spell({ tid, process }: Thread, fd: number, given: string): stri
 
 /** `folder` is the trial's, whose own path has no links. `follows`: a link at the very end is followed too. */
 export function resolvePath(spelt: string, follows: boolean, folder: string): string {
-  if (!spelt.startsWith('/') || (isSystemPath(spelt) && !spelt.includes('..') && !isSystemPath(folder))) return spelt;
+  if (!spelt.startsWith('/') || (isSystemPath(spelt) && isPlain(spelt, folder))) return spelt;
   let path = spelt;
   for (let links = 0; links < MAX_LINKS; links++) {
     const parent = dirname(path);

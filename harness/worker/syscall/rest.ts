@@ -45,7 +45,7 @@ export class RestWatcher {
     for (const thread of tracer.threads.values()) if (!thread.isStopped) free.push(thread);
     const isLikely = free.length === 0 || this.expectsRest();
     if (tracer.poll(!isLikely && 'until a signal')) return false;
-    if (this.areAsleep(free) && !tracer.poll(false)) return true;
+    if (free.length === 0 || (this.areAsleep(free) && !tracer.poll(false))) return true;
     if (isLikely) syscall(NR.nanosleep, nap.address);
     return false;
   }

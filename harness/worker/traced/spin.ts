@@ -12,8 +12,9 @@ export class SpinDetector {
 
   /** `step` is the call's op, subject and result. True if it completes yet another round of the same. */
   note(step: string): boolean {
-    this.steps = [...this.steps.slice(1 - LONGEST_ROUND * ROUNDS.looking), step];
+    if (this.steps.push(step) > LONGEST_ROUND * ROUNDS.looking) this.steps.shift();
     for (let length = 1; length <= LONGEST_ROUND; length++) {
+      if (this.steps.at(-1 - length) !== step) continue;
       const round = this.steps.slice(-length);
       const count = length * (round.some((one) => FAILED_CLAIM.test(one)) ? ROUNDS.withClaim : ROUNDS.looking);
       const repeats =
