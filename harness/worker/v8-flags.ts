@@ -2,12 +2,18 @@
 // - It hashes all its strings anew at each start, against an attacker's collisions: an eighth of a worker's start.
 // - It takes a sleepy process for one that has gone idle, and after 8 s shrinks its heap with several full collections.
 //   In a pool of hundreds those are a tenth of a run's work, and they stall the trials under way.
+// - It lets a busy process's young generation grow to 32 MB. An explorer's workers then keep each other out of the caches.
 // - It gets four helper threads, which every start must make and every exit must wait for.
 // All are settled as V8 starts. But under any flag of its own it refuses the bytecode of Node's modules and ours, so a
 // worker takes those back at once.
 
-const FEATURES = ['rehash-snapshot', 'memory-reducer'];
-const FLAGS = [...FEATURES.map((name) => `--no-${name}`), '--v8-pool-size=1'];
+/** Each flag, and the one that takes it back. */
+const V8_FLAGS = {
+  '--no-rehash-snapshot': '--rehash-snapshot',
+  '--no-memory-reducer': '--memory-reducer',
+  '--max-semi-space-size=1': '--max-semi-space-size=0',
+};
+const FLAGS = [...Object.keys(V8_FLAGS), '--v8-pool-size=1'];
 
 /** Later ones can set a flag only through node:v8, which costs more to load than the flags save. */
 const LAST_NODE_WITH_BINDING = 22;
@@ -32,7 +38,7 @@ export function takeBackStartFlags(): void {
   const wasQuiet = own.noDeprecation;
   try {
     if (!wasQuiet) own.noDeprecation = true;
-    own.binding('v8').setFlagsFromString(FEATURES.map((name) => `--${name}`).join(' '));
+    own.binding('v8').setFlagsFromString(Object.values(V8_FLAGS).join(' '));
   } catch {
     // The binding is no public interface. Without it a worker is only slower.
   }
