@@ -121,12 +121,12 @@ async function* measureCost(): AsyncGenerator<Figure> {
   const compare = ({ ms }: Cost): string =>
     `${ms.toFixed(1)} ms, ${(ms / plainMs).toFixed(2)}x of ${plainMs.toFixed(1)} ms untraced`;
   yield {
-    name: `tracer: a schedule of two shell contenders, of ${long.count}`,
-    measured: compare(long),
+    name: `tracer: a schedule of two shell contenders, of ${short.count}`,
+    measured: compare(short),
     target: 'at most 3x',
-    met: long.ms <= 3 * plainMs,
+    met: short.ms <= 3 * plainMs,
   };
-  yield { name: `  of the first ${short.count}, while V8 compiles`, measured: compare(short) };
+  yield { name: `  of ${long.count}`, measured: compare(long) };
   yield {
     name: `  memory (PSS) at ${short.count} and ${long.count} schedules`,
     measured: `${short.mb.toFixed(0)} MB, ${long.mb.toFixed(0)} MB`,

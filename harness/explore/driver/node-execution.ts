@@ -9,7 +9,7 @@ import { TracedContender } from '../../run/traced-contender.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import type { Worker } from '../../run/worker.ts';
 import { formatDuration } from '../../support/duration.ts';
-import type { ClockStart, LoopOptions, SavedEntry } from '../../worker/node/stepping/protocol.ts';
+import type { ClockStart, LoopOptions, SavedEntry, Seat } from '../../worker/node/stepping/protocol.ts';
 import type { ScriptResult } from '../../worker/program/parts.ts';
 import type { Owner } from '../model/footprint.ts';
 import { sayStop } from '../trace-table.ts';
@@ -34,6 +34,7 @@ export interface NodeExecutionOptions {
   /** Calls are described, and all that happens is fit for the judge. */
   isReplay?: boolean;
   quiet?: readonly string[];
+  seat?: Seat;
   /** A copy of what --setup makes. */
   filling?: SavedEntry[];
   /** Only processes that have been in no trial. */
@@ -165,7 +166,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
 
   private async start(who: number): Promise<NodeContender> {
     const { context, options } = this;
-    const { variation, virtual, quiet, isReplay = false, isUnranked = false } = options;
+    const { variation, virtual, quiet, seat, isReplay = false, isUnranked = false } = options;
     const { rank, most } = options.roles.find((role) => role.who === who) as Role;
     const worker = this.reserved.get(who) as Worker;
     this.reserved.delete(who);
@@ -186,6 +187,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
       clockStart: virtual?.start,
       isReplay,
       quiet,
+      seat,
       hasCaches: lock.isTraced && hasCaches(site),
       rank,
       most,

@@ -6,12 +6,13 @@ import { Sightings } from '../../calls/sightings.ts';
 import { findFailures } from '../../judge/errors.ts';
 import { runTrial } from '../../run/run-trial.ts';
 import { now } from '../../support/clock.ts';
-import type { ClockStart, SavedEntry } from '../../worker/node/stepping/protocol.ts';
+import type { ClockStart, SavedEntry, Seat } from '../../worker/node/stepping/protocol.ts';
 import { hostOf } from '../model/audit.ts';
 import { DEAD_HOLDER } from '../model/state.ts';
 import { type Execution, type ExecutionPlan, type Executor, LOST_CONTACT, SearchOver } from './executor.ts';
 import { hasCaches, NodeExecution, type Role } from './node-execution.ts';
 import type { SearchSite } from './search-site.ts';
+import { Seats } from './seats.ts';
 
 /** Far from the real clock, so that a file time that the lock set can be told from one that the kernel stamped. */
 const VIRTUAL_LEAD_MS = 30 * 24 * 60 * 60_000;
@@ -43,12 +44,14 @@ export class NodeExecutor implements Executor {
 
   private readonly site: SearchSite;
   private readonly start = startClocks();
+  private readonly seats: Seats;
   private workers = 0;
   private filling: SavedEntry[] | undefined;
 
   constructor(site: SearchSite) {
     const { lock } = site.setting;
     this.site = site;
+    this.seats = new Seats(site.setting.site.pace.cores);
     this.hosts = site.setting.site.hosts.length;
     this.hasCaches = hasCaches(site.setting.site);
     if (!lock.known.staysInSight) this.sightings.add({ kind: 'first use' });
@@ -93,7 +96,11 @@ export class NodeExecutor implements Executor {
     return (copy as SavedEntry[]).flatMap(({ path }) => path.split('/'));
   }
 
-  async execute(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>): Promise<void> {
+  execute(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>): Promise<void> {
+    return this.seats.during((seat) => this.run(plan, script, this.site.setting.lock.isTraced ? seat : undefined));
+  }
+
+  private async run(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>, seat?: Seat): Promise<void> {
     const { setting, resources, header, signal } = this.site;
     const { cast, variation, attempts, fileTimes, quiet } = plan;
     let finished = false;
@@ -105,6 +112,7 @@ export class NodeExecutor implements Executor {
         })),
         variation,
         quiet,
+        seat,
         filling: this.filling,
         virtual: { start: this.start, fileTimes },
         onSighting: (sighting) => this.sightings.add(sighting),

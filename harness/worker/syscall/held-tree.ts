@@ -5,6 +5,7 @@ import { WAITS } from '../../calls/held-contender.ts';
 import { now } from '../../support/clock.ts';
 import { StderrTail } from '../../support/stderr-tail.ts';
 import { RUN_ON_MS, RUNS_ON } from '../program/limits.ts';
+import { hideSeat } from './affinity.ts';
 import { answerClock, CLOCK_CALLS, hideVdso, type ProgramClock, translateTimes } from './clocks.ts';
 import { LOCK_NB } from './decode.ts';
 import { watchDescriptors } from './descriptor-watch.ts';
@@ -23,7 +24,14 @@ import { describeResult, type Failure } from './system-call.ts';
 import { TIMER_TRAPS, Timers } from './timers.ts';
 import { type Ending, type Policy, type Thread, Tracer } from './tracer.ts';
 
-export const TRAPS: Trap[] = [...PATH_TRAPS, ...CLOCK_CALLS, ...TIMER_TRAPS, ...PROCESS_CALLS, ...ESCAPE_CALLS];
+export const TRAPS: Trap[] = [
+  ...PATH_TRAPS,
+  ...CLOCK_CALLS,
+  ...TIMER_TRAPS,
+  ...PROCESS_CALLS,
+  ...ESCAPE_CALLS,
+  NR.getAffinity,
+];
 
 /** A thread that stands before a step. */
 export interface Held extends Picked {
@@ -156,6 +164,7 @@ export class HeldTree implements Policy {
     if (FILE_CALLS[number]) this.onFileCall(thread);
     else if (CLOCK_CALLS.includes(number)) answerClock(tracer, thread, this.clock);
     else if (number === IO_URING_SETUP) tracer.answer(thread, -ENOSYS);
+    else if (number === NR.getAffinity) this.watchAffinity(thread);
     else if (thread.tid === this.unborn) this.watchBirth(thread);
     else if (this.timers.take(thread)) this.hasJustSlept = true;
     else if (!this.hold(thread, picker.pickOtherCall(thread))) tracer.resume(thread);
@@ -191,6 +200,11 @@ export class HeldTree implements Policy {
     thread.onReturn = (result: number): void => {
       throw new Error(`the command could not be started (${nameErrno(-result)})`);
     };
+    this.tracer.resume(thread);
+  }
+
+  private watchAffinity(thread: Thread): void {
+    thread.onReturn = (result: number): void => hideSeat(thread.tid, result);
     this.tracer.resume(thread);
   }
 

@@ -31,6 +31,8 @@ export const NR = {
   prctl: 157,
   archPrctl: 158,
   gettid: 186,
+  setAffinity: 203,
+  getAffinity: 204,
   timerCreate: 222,
   timerSet: 223,
   tgkill: 234,

@@ -2,6 +2,7 @@
 import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import { readProc } from '../../support/process-tree.ts';
+import { bringAlong } from './affinity.ts';
 import { type CallSite, compileFilter, type Trap } from './filter.ts';
 import {
   lastStatus,
@@ -137,6 +138,7 @@ export class Launcher {
 
   /** Returns the pid of a stopped child of this process, which execs once it is resumed. */
   fork(start: Start): number {
+    bringAlong(this.pid);
     const pid = must(this.inject(NR.clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0), 'a new process');
     wait(pid, true);
     this.aimExec(pid, start);

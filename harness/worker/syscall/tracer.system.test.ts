@@ -1,5 +1,6 @@
 // The tracer against two witnesses that share nothing with it: strace, and the interceptor of node:fs.
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
@@ -13,7 +14,7 @@ import { resolveLocks } from '../../loading/resolve-locks.ts';
 import { underTracer } from '../../loading/traced.ts';
 import { resolveTiming } from '../../run/plan.ts';
 import { tempDir, writeTemp } from '../../testing/cli.ts';
-import { lacksTracer, PYTHON } from '../../testing/programs.ts';
+import { lacksTracer, PYTHON, shellLock } from '../../testing/programs.ts';
 import { lacks, works } from '../../testing/requires.ts';
 
 async function onSite(spec, isTraced, use) {
@@ -26,13 +27,15 @@ async function onSite(spec, isTraced, use) {
   );
 }
 
-/** The steps of one round on a free lock. */
-function stepAlone(spec, isTraced = true) {
+/** The steps of one round on a free lock, while `others` schedules stand still. */
+function stepAlone(spec, isTraced = true, others = 0) {
   return onSite(spec, isTraced, async (site) => {
     const executor = new NodeExecutor(site);
     const steps = [];
     await executor.prepare(1);
-    await executor.execute({ cast: [0], fileTimes: false }, async (execution) => {
+    const beside = (count, script) =>
+      executor.execute({ cast: [0], fileTimes: false }, count === 0 ? script : () => beside(count - 1, script));
+    await beside(others, async (execution) => {
       const contender = await execution.contender(0);
       for (let isOver = false; !isOver; ) {
         const [stop] = contender.stops;
@@ -164,4 +167,15 @@ os.system(os.environ['LOCKRACE_HOLD'])`,
     );
     expect(listChanges(await stepAlone(`exec:'${PYTHON}' -S ${script}`))).toMatchObject([{ paths: ['3600,3600'] }]);
   });
+});
+
+test.skipIf(lacksTracer())('a schedule is kept to one core only while all are busy, and is told of all', async () => {
+  const listCores = 'sed -n "s/^Cpus_allowed_list:\\s*//p" /proc/self/status';
+  const lock = shellLock(`mkdir "$dir/$(nproc)" "$dir/on $(${listCores})"; "$hold"`);
+  const [told, allowed] = (await execa('sh', ['-c', `nproc; ${listCores}`])).stdout.split('\n');
+  const made = async (others) => listChanges(await stepAlone(lock, true, others)).map(({ paths }) => paths[0]);
+  expect(await made(0)).toEqual([told, `on ${allowed}`]);
+  // Under a quota there are fewer schedules than cores, and none is kept anywhere.
+  const kept = availableParallelism() === Number(told) ? expect.stringMatching(/^on \d+$/) : `on ${allowed}`;
+  expect(await made(availableParallelism() - 1)).toEqual([told, kept]);
 });

@@ -1,6 +1,7 @@
 // What a traced lock and the worker's gate ask of each other.
 import type { SightingKind } from '../../calls/sightings.ts';
 import type { WorkerReport } from '../../history/events.ts';
+import type { Seat } from '../node/stepping/protocol.ts';
 import type { AnyLock } from '../program/parts.ts';
 import type { ProgramClock } from '../syscall/clocks.ts';
 import type { Failure, SystemCall } from '../syscall/system-call.ts';
@@ -19,6 +20,7 @@ export interface Stepping {
   quiet: readonly string[];
   hasCaches: boolean;
   reversesCalls: boolean;
+  seat?: Seat;
   /** The schedule has ended. */
   isOver(): boolean;
   /** Blocks until the call is to be made, and then has `run` make it and give its result. */

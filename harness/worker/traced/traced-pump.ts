@@ -25,6 +25,7 @@ export class TracedPump implements Pump {
       quiet: options.quiet ?? [],
       hasCaches: options.hasCaches === true,
       reversesCalls: options.reversesCalls,
+      seat: options.seat,
       isOver: () => gate.isOpen,
       step(call, run): void {
         const { failure, end } = beginSystemCall(call);

@@ -3,6 +3,7 @@ import { WAITS } from '../../calls/held-contender.ts';
 import { now } from '../../support/clock.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { RUN_ON_MS } from '../program/limits.ts';
+import { takeSeat } from '../syscall/affinity.ts';
 import type { ProgramClock } from '../syscall/clocks.ts';
 import { type Held, HeldTree } from '../syscall/held-tree.ts';
 import type { Timer } from '../syscall/timers.ts';
@@ -35,6 +36,7 @@ export class TreeDriver {
 
   constructor(stepping: Stepping, folder: string) {
     const { quiet, hasCaches, sight, clock = startRealClock() } = stepping;
+    takeSeat(stepping.seat);
     this.stepping = stepping;
     this.clock = clock;
     this.tree = new HeldTree({ folder, quiet: new Set(quiet), hasCaches, sight }, clock);

@@ -13,6 +13,12 @@ export interface ClockStart {
   monotonicMs: number;
 }
 
+/** One core of its own, for a traced schedule that runs while every other core has one too. */
+export interface Seat {
+  index: number;
+  of: number;
+}
+
 export interface LoopOptions {
   /** Without it clocks are real. */
   clockStart?: ClockStart;
@@ -21,6 +27,7 @@ export interface LoopOptions {
   /** For a lock under the tracer: the looks that are no steps, and whether closing a file matters to other hosts. */
   quiet?: readonly string[];
   hasCaches?: boolean;
+  seat?: Seat;
   /** Its place among the contenders, which seeds its draws. */
   rank: number;
   draws: Draws;
