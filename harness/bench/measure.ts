@@ -61,7 +61,7 @@ export async function measure(args: string | string[], watch?: 'runner' | 'famil
     result.runnerMb = Math.max(result.runnerMb, readMb(run.pid ?? 0, 'status', 'VmHWM'));
     if (watch === 'family') result.totalMb = Math.max(result.totalMb, readFamilyMb(String(run.pid)));
   };
-  const sampler = watch && setInterval(sample, watch === 'family' ? 20_000 : 100);
+  const sampler = watch && setInterval(sample, watch === 'family' ? 10_000 : 100);
   await run.finally(() => clearInterval(sampler));
   return { ...result, seconds: (now() - start) / 1000 };
 }

@@ -1,11 +1,30 @@
+import { median } from '../../support/numbers.ts';
 import { baselineSeconds, describeRatio } from '../baseline.ts';
 import { type Figure, measure } from '../measure.ts';
 
+const COMMAND = '--trials 30 --procs 30';
+const RUNS = 3;
+
+function middleOf(values: readonly number[]): number {
+  return median(values.toSorted((a, b) => a - b)) as number;
+}
+
+/** Sampling memory slows the workers, so that has a run of its own. */
 export default async function* defaultCommand(): AsyncGenerator<Figure> {
-  const baseline = await baselineSeconds();
-  const { seconds, totalMb } = await measure('--trials 30 --procs 30', 'family');
-  const measured = describeRatio(seconds, baseline);
-  yield { name: 'the default command', measured, target: 'at most 3x', met: seconds <= 3 * baseline };
+  const baselines: number[] = [];
+  const times: number[] = [];
+  for (let run = 0; run < RUNS; run++) {
+    baselines.push(await baselineSeconds());
+    times.push((await measure(COMMAND)).seconds);
+  }
+  const [seconds, baseline] = [middleOf(times), middleOf(baselines)];
+  yield {
+    name: `the default command, the median of ${RUNS} runs`,
+    measured: describeRatio(seconds, baseline),
+    target: 'at most 3x',
+    met: seconds <= 3 * baseline,
+  };
+  const { totalMb } = await measure(COMMAND, 'family');
   yield {
     name: '  peak memory of all processes (PSS)',
     measured: `${totalMb.toFixed(0)} MB`,
