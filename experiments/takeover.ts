@@ -9,6 +9,7 @@ export default {
   description: "All processes go for a dead holder's lock at one instant.",
   audit: { asks: ['exclusion', 'crash'], comesFirst: true, procs: 6, trials: 4 },
   hidesGap: true,
+  beginsAlone: true,
 
   unsupported: lacksGroupKill,
 

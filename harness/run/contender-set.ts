@@ -5,6 +5,7 @@ import { settlesWithin } from '../support/waiting.ts';
 import { Contender, type StartOptions } from './contender.ts';
 import type { Pool } from './pool.ts';
 import type { Recorder } from './recorder.ts';
+import type { Resources } from './resources.ts';
 import type { Setting } from './setting.ts';
 import { termsOf } from './terms.ts';
 import type { Waits } from './waits.ts';
@@ -19,14 +20,16 @@ export class ContenderSet {
 
   private readonly setting: Setting;
   private readonly pool: Pool;
+  private readonly claimLane: Resources['claimLane'];
   private readonly recorder: Recorder;
   private readonly waits: Waits;
   private readonly dir: string;
   private filling: Promise<void> | undefined;
 
-  constructor(setting: Setting, pool: Pool, recorder: Recorder, waits: Waits, dir: string) {
+  constructor(setting: Setting, { pool, claimLane }: Resources, recorder: Recorder, waits: Waits, dir: string) {
     this.setting = setting;
     this.pool = pool;
+    this.claimLane = claimLane;
     this.recorder = recorder;
     this.waits = waits;
     this.dir = dir;
@@ -40,6 +43,7 @@ export class ContenderSet {
   /** Under --cold their processes may still be starting. */
   async start(count: number, options: StartOptions = {}): Promise<Contender[]> {
     const { site, lock, cold } = this.setting;
+    if (this.all.length + count > 1) await this.claimLane?.();
     const wishes = Array.from({ length: count }, (_, n) => ({
       ...options,
       host: options.host ?? (site.hosts[(this.all.length + n) % site.hosts.length] as Host),

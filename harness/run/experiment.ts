@@ -54,6 +54,8 @@ export interface Experiment<Case extends Variant = Variant> {
   description: string;
   /** Its outcome depends on having the cores to itself, so its trials are not overlapped. */
   runsAlone?: boolean;
+  /** Until it starts a second contender it needs little room, and a wait there changes nothing. So it may begin early. */
+  beginsAlone?: boolean;
   /** It also suits a command that has an invariant and no `{hold}`. */
   needsNoHolder?: boolean;
   /** Its gap is mostly the experiment's own waiting, so the table does not show it. */

@@ -1,4 +1,5 @@
 // Keeps workers warm between trials, with spares ready for those that get killed.
+import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import type { Host, Site } from '../hosts/host.ts';
 import { HarnessError, messageOf } from '../support/errors.ts';
@@ -186,7 +187,8 @@ export class Pool {
       this.unstarted.delete(wish);
       this.idle.push(await this.load(this.launch(wish), lock));
     };
-    this.inBackground(this.inTurn(start));
+    // A launch blocks the runner for milliseconds, so the next trial's first orders go out before it.
+    this.inBackground(sleep(1).then(() => this.inTurn(start)));
   }
 
   private inBackground(work: Promise<void>): void {

@@ -9,6 +9,8 @@ export interface Resources {
   barrier: Barrier;
   /** Ends the trials under way. */
   signal: AbortSignal;
+  /** A trial waits for this before it has a second contender. */
+  claimLane?(): Promise<void>;
 }
 
 export interface OpenResources extends Resources {

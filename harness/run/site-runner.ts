@@ -3,7 +3,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { History } from '../history/events.ts';
 import type { Site } from '../hosts/host.ts';
 import type { CellRunner } from './cell-runner.ts';
-import { type Cell, countLanes } from './plan.ts';
+import { Lanes, type Place } from './lanes.ts';
+import type { Cell } from './plan.ts';
 import type { PoolShare } from './pool-sizes.ts';
 import { type OpenResources, openResources } from './resources.ts';
 
@@ -16,13 +17,8 @@ export interface Pending {
 
 interface SharedPool extends PoolShare {
   resources: OpenResources;
-  /** How many contenders its trials have now. */
-  inUse: number;
   size: number;
 }
-
-/** Shares of a whole that add up to it may exceed it by rounding. */
-const WHOLE = 1 + 1e-9;
 
 /** Saving beside the next race is quicker, but now and then takes a core from it. So only long series do that. */
 const SERIES_FROM = 50;
@@ -35,7 +31,7 @@ export class SiteRunner {
   constructor(site: Site, shares: readonly PoolShare[], signal: AbortSignal) {
     this.site = site;
     this.signal = signal;
-    this.pools = shares.map((share) => ({ ...share, resources: openResources(site, signal), inUse: 0, size: 0 }));
+    this.pools = shares.map((share) => ({ ...share, resources: openResources(site, signal), size: 0 }));
   }
 
   /** Returns once the workers for these cells' trials are up and none is starting, so that the cores are free. */
@@ -59,32 +55,24 @@ export class SiteRunner {
    * under way are waited for even after a failure, which goes to `onFailure` at once.
    */
   async drain(queue: Pending[], onFailure: (error: unknown) => void): Promise<void> {
-    let busy = 0;
+    const lanes = new Lanes((cell) => this.poolOf(cell));
     let running = 0;
     let wake = (): void => {};
-    const fits = ({ runner: { cell } }: Pending): boolean =>
-      this.poolOf(cell).inUse + cell.procs <= this.poolOf(cell).contenders;
-    const occupy = (cell: Cell, count: number): void => {
-      this.poolOf(cell).inUse += count * cell.procs;
-      busy += count / countLanes(cell);
-      wake();
-    };
     while (running > 0 || (queue.length > 0 && !this.signal.aborted)) {
-      const index = this.signal.aborted ? -1 : queue.findIndex(fits);
+      const index = this.signal.aborted ? -1 : queue.findIndex(({ runner }) => lanes.hasWorkersFor(runner.cell));
       const next = queue[index];
-      if (!next || busy + 1 / countLanes(next.runner.cell) > WHOLE) {
+      const place = next && lanes.enter(next.runner.cell);
+      if (!next || !place) {
         await new Promise<void>((resolve) => (wake = resolve));
         continue;
       }
       queue.splice(index, 1);
-      occupy(next.runner.cell, 1);
       running++;
-      let places = 1;
       const vacate = (): void => {
-        occupy(next.runner.cell, -places);
-        places = 0;
+        place.vacate();
+        wake();
       };
-      void this.run(next, vacate)
+      void this.run(next, { ...place, vacate })
         .catch(onFailure)
         .finally(() => {
           running--;
@@ -102,10 +90,10 @@ export class SiteRunner {
     await Promise.all(this.pools.map(({ resources }) => resources.close()));
   }
 
-  private async run({ runner, trial, onHistory }: Pending, vacate: () => void): Promise<void> {
+  private async run({ runner, trial, onHistory }: Pending, { claim, vacate }: Place): Promise<void> {
     const isInSeries = trial > SERIES_FROM && runner.cell.experiment.runsAlone;
     try {
-      const history = await runner.run(trial, this.site, this.poolOf(runner.cell).resources);
+      const history = await runner.run(trial, this.site, { ...this.poolOf(runner.cell).resources, claimLane: claim });
       if (this.site.failure) throw this.site.failure;
       if (this.signal.aborted) return;
       if (isInSeries) {

@@ -24,6 +24,6 @@ export function createTrialContext(setting: Setting, resources: Resources): Tria
   const dir = randomUUID().slice(-12);
   const recorder = new Recorder(setting.site.clock);
   const waits = new Waits(setting, recorder);
-  const contenders = new ContenderSet(setting, resources.pool, recorder, waits, dir);
+  const contenders = new ContenderSet(setting, resources, recorder, waits, dir);
   return { setting, resources, dir, recorder, waits, contenders, cleanUps: [] };
 }
