@@ -4,10 +4,13 @@ import type { Tally } from './tally.ts';
 
 type Warnings = Pick<Manifest, 'warnings' | 'drawnWarnings'>;
 
+function countApart(tally: Tally): number {
+  return tally.count('attempts_overlapped') - (tally.sum('attempts_overlapped') ?? 0);
+}
+
 /** A race in which the winner was done before a rival began says nothing about the lock, however often it passes. */
 export function hasFewOverlaps(tally: Tally): boolean {
-  const apart = tally.count('attempts_overlapped') - (tally.sum('attempts_overlapped') ?? 0);
-  return apart > tally.judged / 2 && tally.counts['multi-leader'] !== tally.judged;
+  return countApart(tally) > tally.judged / 2 && tally.counts['multi-leader'] !== tally.judged;
 }
 
 function warnOfFewOverlaps(cells: readonly Tally[]): string[] {
@@ -15,11 +18,9 @@ function warnOfFewOverlaps(cells: readonly Tally[]): string[] {
   for (const tally of cells.filter(hasFewOverlaps)) {
     const { judged, sample } = tally;
     const { lock, experiment, fs, procs, cold } = sample;
-    const [overlapped = 0, known] = [tally.sum('attempts_overlapped'), tally.count('attempts_overlapped')];
-    const apart = known - overlapped;
     const remedy = cold ? 'run without --cold' : 'raise --procs or run on an idle machine with more cores';
     const advice = `on ${fs} with ${procs} processes. The other trials were no race, so they understate a flaw: ${remedy}, or let \`lockrace explore\` choose the order.`;
-    const share = `${known < judged ? 'at most ' : ''}${judged - apart} of ${judged}`;
+    const share = `${tally.count('attempts_overlapped') < judged ? 'at most ' : ''}${judged - countApart(tally)} of ${judged}`;
     found.set(advice, [...(found.get(advice) ?? []), `${share} of ${lock} in ${experiment}`]);
   }
   return [...found].map(([advice, where]) => {

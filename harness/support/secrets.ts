@@ -9,7 +9,10 @@ export function hideSecrets(text: string): string {
   return text.replace(CREDENTIALS, '$1***@').replace(PASSWORD_SETTING, '$1***');
 }
 
-const PASSWORD_IN_CODE = /(password=)(?:(["'`])(?!\$)(?:\\.|(?!\2).)*\2|(?![$=>"'`]|[\w.]*(?:\benv|\())[^\s"'`;&]+)/gi;
+const QUOTED = /(?<quote>["'`])(?!\$)(?:\\.|(?!\k<quote>).)*\k<quote>/.source;
+/** A variable of the shell or of the environment, a comparison, or a call, which may go on in the next line. */
+const EXPRESSION = /[$=>"'`]|[\w.]*(?:\benv(?:iron)?[.[]|\((?:["'`]|.*\)|\s*$))/.source;
+const PASSWORD_IN_CODE = new RegExp(`(password=)(?:${QUOTED}|(?!${EXPRESSION})[^\\s"'\`;&]+)`, 'gi');
 
 /** The same for a program, which is still to run: only a value that is written out goes, and not the rest of its line. */
 export function hideSecretsInCode(text: string): string {

@@ -26,10 +26,15 @@ test.each([
   ['connect(password="a b", x=1)', 'connect(password="***", x=1)'],
   ['PGPASSWORD=abc psql; next', 'PGPASSWORD=*** psql; next'],
   ["url = 'h/db?password=abc'; next", "url = 'h/db?password=***'; next"],
-  ...["const password=process.env.PW ?? ''; next", 'password="$1" next', 'password=ask(); next'].map((code) => [
-    code,
-    code,
-  ]),
+  ['password=env1 next', 'password=*** next'],
+  ['password=ab(c next', 'password=*** next'],
+  ...[
+    "const password=process.env.PW ?? ''; next",
+    "password=os.environ['PW']",
+    'password="$1" next',
+    'password=ask(); next',
+    'password=ask(',
+  ].map((code) => [code, code]),
 ])('in code, hides a value and no more: %s', (code, hidden) => {
   expect(hideSecretsInCode(code)).toBe(hidden);
 });
