@@ -8,6 +8,7 @@ import { oneLine, UsageError } from '../../support/errors.ts';
 import type { Preparation } from '../../support/preparation.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import { readIdentity } from '../machine.ts';
+import { dealCores } from './cores.ts';
 import { type GuestCommand, type GuestOptions, type GuestProcess, startGuestProcess } from './guest-process.ts';
 import { ensureImage } from './image.ts';
 import { type KernelKind, kindOfPackage } from './kernels.ts';
@@ -89,7 +90,7 @@ function canOpenKvm(): boolean {
 
 /** Why it does not work, if it does not. */
 async function tryBoot(choice: Choice, trialMs: number): Promise<string | undefined> {
-  const guest = startGuest(choice, { memoryMb: 256, ports: 1, kernelArgs: ['lockrace.probe'] });
+  const guest = startGuest(choice, { memoryMb: 256, ports: 1, kernelArgs: ['lockrace.probe'], core: dealCores()() });
   const ended = await settlesWithin(guest.ended, trialMs);
   await guest.kill();
   if (guest.consoleTail().includes('the trial boot worked')) return undefined;

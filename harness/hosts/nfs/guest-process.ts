@@ -9,6 +9,8 @@ export interface GuestOptions {
   memoryMb: number;
   ports: number;
   kernelArgs?: string[];
+  /** The machine's core that is its own, if it runs better on one. */
+  core?: number;
 }
 
 export interface GuestCommand {

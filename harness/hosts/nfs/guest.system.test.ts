@@ -2,6 +2,7 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { readProc } from '../../support/process-tree.ts';
 import { distinct, isRunning, lockrace, readCsv, run, tempDir, writeLock } from '../../testing/cli.ts';
 import { explore } from '../../testing/exploring.ts';
 import { lacksGuest } from '../../testing/requires.ts';
@@ -171,6 +172,16 @@ describe.skipIf(lacksGuest())('the NFS guest', () => {
     const family = [guest, ...childrenOf(guest)];
     runner.kill('SIGKILL');
     await vi.waitFor(() => expect(family.filter(isRunning)).toEqual([]), PATIENT);
+  });
+
+  test('User-Mode Linux and its programs share one core', async () => {
+    const { runner, guest } = await startLongRun('uml', hasTrials);
+    const lists = [guest, ...childrenOf(guest)].flatMap(
+      (pid) => /^Cpus_allowed_list:\s*(.*)/m.exec(readProc(pid, 'status'))?.[1] ?? [],
+    );
+    runner.kill('SIGINT');
+    await runner;
+    expect([...new Set(lists)]).toEqual([expect.stringMatching(/^\d+$/)]);
   });
 
   test('where User-Mode Linux cannot run, it says so and is emulated', async () => {

@@ -7,6 +7,7 @@ import type { Pace, Site } from '../host.ts';
 import { availableBytes } from '../machine.ts';
 import type { SiteFlags, SiteNeeds, SitePlan } from '../site-plan.ts';
 import { type Accelerator, type Choice, chooseAccelerator } from './accelerator.ts';
+import { dealCores } from './cores.ts';
 import { longestCacheMs, parseMountOptions, parseVersion } from './mount-options.ts';
 import { type GuestSetup, openGuestSite, SPARE_HOSTS } from './site.ts';
 
@@ -58,7 +59,8 @@ function planOne(asked: ReturnType<typeof parseSetup>, choice: Choice, needs: Si
   }
   // A guest has one core. Its memory is a ceiling, of which our own locks use under half.
   const copies = Math.max(1, Math.min(MAX_GUESTS, availableParallelism(), Math.floor(availableMb / sites / memoryMb)));
-  const open = (): Promise<Site> => openGuestSite({ ...asked, choice, pace, memoryMb }, needs);
+  const nextCore = dealCores();
+  const open = (): Promise<Site> => openGuestSite({ ...asked, choice, pace, memoryMb, core: nextCore() }, needs);
   return { fs, pace, copies, open, discard: async (): Promise<void> => {} };
 }
 

@@ -20,6 +20,7 @@ export interface GuestSetup {
   pace: Pace;
   memoryMb: number;
   patienceMs: number;
+  core?: number;
 }
 
 /** Clients for the experiments that cut one off or lose it. Each is started when first needed. */
@@ -120,9 +121,9 @@ function describeRemedy({ choice, patienceMs }: GuestSetup): string {
 
 export async function openGuestSite(setup: GuestSetup, { signal }: Preparation): Promise<Site> {
   signal.throwIfAborted();
-  const { choice, memoryMb, patienceMs } = setup;
+  const { choice, memoryMb, patienceMs, core } = setup;
   const ports = 1 + setup.hosts + SPARE_HOSTS;
-  const guest = new Guest(startGuest(choice, { memoryMb, ports }), patienceMs, describeRemedy(setup));
+  const guest = new Guest(startGuest(choice, { memoryMb, ports, core }), patienceMs, describeRemedy(setup));
   const close = (): Promise<void> => {
     signal.removeEventListener('abort', close);
     return guest.close();

@@ -3,6 +3,7 @@ import { accessSync, constants, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import { describeMount } from '../machine.ts';
+import { keepTo } from './cores.ts';
 import { FIRST_PORT_FD, type GuestCommand, type GuestOptions, KERNEL_ARGS } from './guest-process.ts';
 
 const SHARED_MEMORY = '/dev/shm';
@@ -26,7 +27,7 @@ function findMemoryFolder(memoryMb: number): string {
   return [resolve(tmpdir()), '/var/tmp'].find((folder) => canHoldMemory(folder, memoryMb)) ?? SHARED_MEMORY;
 }
 
-export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOptions): GuestCommand {
+export function umlCommand({ image, memoryMb, ports, kernelArgs = [], core }: GuestOptions): GuestCommand {
   const args = [
     ...[`mem=${memoryMb}M`, 'initrd=initramfs', 'con=null', 'con0=null,fd:1', 'ssl=null', `lockrace_ports=${ports}`],
     ...Array.from({ length: ports }, (_, n) => `ssl${n}=fd:${FIRST_PORT_FD + n}`),
@@ -43,7 +44,8 @@ export function umlCommand({ image, memoryMb, ports, kernelArgs = [] }: GuestOpt
     ...KERNEL_ARGS,
     ...kernelArgs,
   ];
-  // The kernel finds its loader and its C library in the working folder.
-  const env = { LD_LIBRARY_PATH: '.', LD_PRELOAD: '', TMPDIR: findMemoryFolder(memoryMb) };
-  return { name: 'User-Mode Linux', program: './kernel', args, cwd: image, env, noise: NOISE };
+  // The kernel finds its loader and its C library in the working folder, and no other program may.
+  const [program = '', ...words] = [...keepTo(core), 'env', 'LD_LIBRARY_PATH=.', './kernel', ...args];
+  const env = { LD_LIBRARY_PATH: '', LD_PRELOAD: '', TMPDIR: findMemoryFolder(memoryMb) };
+  return { name: 'User-Mode Linux', program, args: words, cwd: image, env, noise: NOISE };
 }
