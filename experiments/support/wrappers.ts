@@ -7,7 +7,7 @@ import { settlesWithin } from '../../harness/support/waiting.ts';
 const found = new WeakMap<Site, Map<string, Promise<boolean>>>();
 
 async function probe({ site, lock }: Setting, wrapper: string[]): Promise<boolean> {
-  const worker = new Worker(site.hosts[0] as Host, wrapper);
+  const worker = new Worker(site.hosts[0] as Host, { wrapper });
   const loading = worker.call('load', { module: worker.host.modulePath(lock.module) }).catch(() => undefined);
   const started = (await settlesWithin(loading, 6 * site.pace.hangMs)) && (await loading) !== undefined;
   await worker.kill();

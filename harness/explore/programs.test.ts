@@ -1,5 +1,6 @@
 // Unmodified programs under the tracer.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { lockrace, MAIN, tempDir, writeLock, writeTemp } from '../testing/cli.ts';
@@ -138,6 +139,23 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect((await search(`exec:flock {lock} ${add}`, { ...COUNTER, crashes: '1' })).verdicts).toEqual(['exhausted']);
   });
 
+  test('a replay asks the invariant once, so a mended program no longer fails it', async () => {
+    const adding = (step) => `read n <"$1/counter"; echo $((n + ${step})) >"$1/counter"`;
+    const script = writeTemp('add.sh', adding(2));
+    const { file } = await find('damaged', `exec:flock {lock} sh ${script} {dir}`, COUNTER);
+    writeFileSync(script, adding(1));
+    expect((await replay(file)).status).toBe('not-reproduced');
+  });
+
+  test('--setup runs once in a folder', async () => {
+    const { file } = await find('wedged', shellLock(MKDIR), {
+      setup: 'mkdir {dir}/once',
+      invariant: 'true',
+      crashes: '1',
+    });
+    expect((await replay(file)).status).toBe('reproduced');
+  });
+
   test('an invariant finds what a crash leaves', async () => {
     const inPlace = writeTemp('add.sh', 'read n <"$1/counter"; echo $((n + 1)) >"$1/counter"');
     const { trace } = await find('damaged', `exec:flock {lock} sh ${inPlace} {dir}`, { ...COUNTER, crashes: '1' });
@@ -181,6 +199,18 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect((await search(lock())).rows).toMatchObject([
       { verdict: 'unsupported', detail: expect.stringMatching(named) },
     ]);
+  });
+
+  test.each([
+    ['a link', (bin) => `read up <"${bin}/up"`, /\/proc\/uptime/],
+    ['a file that it writes', (bin) => `[ -s "${bin}/flag" ]; : >"${bin}/flag"`, /flag/],
+  ])('a folder of PATH does not hide %s', async (_, use, named) => {
+    const bin = tempDir();
+    symlinkSync('/proc/uptime', join(bin, 'up'));
+    const args = ['explore', '--locks', shellLock(`${use(bin)}; ${MKDIR}`), '--out', tempDir()];
+    const flags = Object.entries(BRISK).map(([name, value]) => `--${name}=${value}`);
+    const { stdout } = await lockrace([...args, ...flags], { env: { PATH: `${bin}:${process.env.PATH}` } });
+    expect(/unsupported: .*/.exec(stdout)?.[0]).toMatch(named);
   });
 
   describe('in a container that refuses', () => {

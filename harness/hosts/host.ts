@@ -28,6 +28,8 @@ export interface WorkerProcess {
 export interface LaunchOptions {
   /** A program and arguments that run the worker's command, such as `unshare`. */
   wrapper?: string[];
+  /** It will load no code but ours, so Node may be tuned for it. A lock's threads would inherit the flags. */
+  isTuned?: boolean;
   onLine(line: string): void;
 }
 

@@ -43,8 +43,8 @@ function keepGroups(groups: readonly number[]): () => void {
   };
 }
 
-export function launchLocal({ wrapper = [], onLine }: LaunchOptions): WorkerProcess {
-  const node = [process.execPath, ...listStartFlags()];
+export function launchLocal({ wrapper = [], isTuned, onLine }: LaunchOptions): WorkerProcess {
+  const node = [process.execPath, ...(isTuned ? listStartFlags() : [])];
   const [program = '', ...args] = [...wrapper, ...node, compiled('harness/worker/cached-main.cjs')];
   let child: ChildProcess;
   try {

@@ -91,7 +91,7 @@ export async function dismiss(context: TrialContext): Promise<void> {
   await halt(context, contenders.living);
   try {
     await awaitRefusals(context);
-    if (setting.lock.exec?.invariant !== undefined) await finishAndCheck(context);
+    if (setting.lock.exec?.invariant !== undefined && !context.runsOwnScripts) await finishAndCheck(context);
   } finally {
     await contenders.leave();
   }

@@ -89,6 +89,11 @@ export function canShareWorkers(a: LockUnderTest, b: LockUnderTest): boolean {
   return a === b || (a.known.keepsNoState && b.known.keepsNoState);
 }
 
+/** Whether that is so of its workers. A program's code runs in processes of its own. */
+export function loadsOnlyOurCode({ known, external, isTraced }: LockUnderTest): boolean {
+  return known.keepsNoState || external === true || isTraced === true;
+}
+
 export function clockTickMs({ info, options }: LockUnderTest): number {
   const ticks = Object.entries(options).map(([key, value]) => info.clockTicksMs?.[`${key}=${value}`] ?? 0);
   return Math.max(0, ...ticks);

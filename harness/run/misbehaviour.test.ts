@@ -33,9 +33,12 @@ test('a lock that throws is an error in every experiment', async () => {
   expect(trials.map((row) => row.verdict)).toEqual(Array(5).fill('error'));
 });
 
-test("a lock's own children inherit no flags from its worker, and deprecations still warn", async () => {
+test("a lock's own threads and children inherit no flags from its worker, and deprecations still warn", async () => {
   const lock = writeLock(`async tryAcquire() {
-    throw new Error(JSON.stringify({ flags: process.execArgv, isQuiet: process.noDeprecation === true }));
+    const { Worker } = process.getBuiltinModule('node:worker_threads');
+    const thread = new Worker('require("worker_threads").parentPort.postMessage(process.execArgv)', { eval: true });
+    const flags = [...process.execArgv, ...(await new Promise((resolve) => thread.once('message', resolve)))];
+    throw new Error(JSON.stringify({ flags, isQuiet: process.noDeprecation === true }));
   }`);
   const { trials } = await run(`--exp race --trials 1 --procs 2 --locks ${lock}`);
   expect(trials[0].detail).toContain('{"flags":[],"isQuiet":false}');

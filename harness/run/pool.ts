@@ -6,7 +6,7 @@ import { HarnessError, messageOf } from '../support/errors.ts';
 import { explainLimit } from '../support/limit-errors.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import type { LockInfo } from '../worker/protocol.ts';
-import { canShareWorkers, type LockUnderTest } from './lock-under-test.ts';
+import { canShareWorkers, type LockUnderTest, loadsOnlyOurCode } from './lock-under-test.ts';
 import { Worker } from './worker.ts';
 
 /** The lock's module threw, exited or hung while it was being loaded. */
@@ -128,7 +128,7 @@ export class Pool {
   /** Starts a worker at once, however many others are starting. It is ready after `load`. */
   launch({ host, wrapper }: Wish): Worker {
     if (this.closed) throw new HarnessError('the run has stopped');
-    const worker = new Worker(host, wrapper);
+    const worker = new Worker(host, { wrapper, isTuned: this.lock && loadsOnlyOurCode(this.lock) });
     if (this.options.controls)
       worker.takeControl(this.lock?.isTraced ? 'traced' : this.lock?.known.staysInSight ? 'ours' : 'foreign');
     this.alive.add(worker);

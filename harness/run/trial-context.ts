@@ -13,6 +13,8 @@ export interface TrialContext {
   dir: string;
   /** Something may have been made beside it. */
   hasAside?: boolean;
+  /** Its script runs --setup and --invariant where it wants them, so the trial's end does not. */
+  runsOwnScripts?: boolean;
   recorder: Recorder;
   waits: Waits;
   contenders: ContenderSet;

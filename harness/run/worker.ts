@@ -1,5 +1,5 @@
 // The runner's handle on one worker process: requests and their replies, and a listener for everything else.
-import type { Exit, Host, WorkerProcess } from '../hosts/host.ts';
+import type { Exit, Host, LaunchOptions, WorkerProcess } from '../hosts/host.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import {
   type ArgsOf,
@@ -53,9 +53,9 @@ export class Worker {
   private nextId = 1;
   private terms: Terms | undefined;
 
-  constructor(host: Host, wrapper?: string[]) {
+  constructor(host: Host, options: Omit<LaunchOptions, 'onLine'> = {}) {
     this.host = host;
-    this.process = host.launch({ wrapper, onLine: (line: string): void => this.receive(line) });
+    this.process = host.launch({ ...options, onLine: (line: string): void => this.receive(line) });
     this.exited = this.process.exited
       .catch((error: Error): Exit => {
         this.launchError = error;

@@ -9,14 +9,16 @@ export function hideSecrets(text: string): string {
   return text.replace(CREDENTIALS, '$1***@').replace(PASSWORD_SETTING, '$1***');
 }
 
-const QUOTED = /(?<quote>["'`])(?!\$)(?:\\.|(?!\k<quote>).)*\k<quote>/.source;
-/** A variable of the shell or of the environment, a comparison, or a call, which may go on in the next line. */
-const EXPRESSION = /[$=>"'`]|[\w.]*(?:\benv(?:iron)?[.[]|\((?:["'`]|.*\)|\s*$))/.source;
-const PASSWORD_IN_CODE = new RegExp(`(password=)(?:${QUOTED}|(?!${EXPRESSION})[^\\s"'\`;&]+)`, 'gi');
+/** A variable, a comparison, no value, or a call, which may go on in the next line. */
+const EXPRESSION =
+  /["`]?\$|[=>]|f["']\{|(?:None|null|undefined)\b|[\w.?]*(?:\benv(?:iron)?[.[?]|\((?:["'`]|[^\s)]*(?:\)(?!\w)|,)|\s*$))/;
+const QUOTED = /(?<prefix>[bfru]{0,2})(?<quote>"{3}|'{3}|["'`])(?:\\.|(?!\k<quote>)[^\\])*\k<quote>/;
+const BARE = /[^\s"'`;&]*[^\s"'`;&,)]/;
+const PASSWORD_IN_CODE = new RegExp(`(password=)(?!${EXPRESSION.source})(?:${QUOTED.source}|${BARE.source})`, 'gi');
 
 /** The same for a program, which is still to run: only a value that is written out goes, and not the rest of its line. */
 export function hideSecretsInCode(text: string): string {
-  return text.replace(CREDENTIALS, '$1***@').replace(PASSWORD_IN_CODE, '$1$2***$2');
+  return text.replace(CREDENTIALS, '$1***@').replace(PASSWORD_IN_CODE, '$1$<prefix>$<quote>***$<quote>');
 }
 
 /** As they would be typed. Undefined if there are none. */

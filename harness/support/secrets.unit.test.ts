@@ -26,6 +26,11 @@ test.each([
   ['connect(password="a b", x=1)', 'connect(password="***", x=1)'],
   ['PGPASSWORD=abc psql; next', 'PGPASSWORD=*** psql; next'],
   ["url = 'h/db?password=abc'; next", "url = 'h/db?password=***'; next"],
+  ['"password=Tr0ub(4)dor host=h"', '"password=*** host=h"'],
+  ['"password=ab(c x=now()"', '"password=*** x=now()"'],
+  ["PGPASSWORD='$ecret'", "PGPASSWORD='***'"],
+  ['f(password=b"a", db_password="""b""")', 'f(password=b"***", db_password="""***""")'],
+  ['f(password=a, db_password=b)', 'f(password=***, db_password=***)'],
   ['password=env1 next', 'password=*** next'],
   ['password=ab(c next', 'password=*** next'],
   ...[
@@ -34,6 +39,11 @@ test.each([
     'password="$1" next',
     'password=ask(); next',
     'password=ask(',
+    'password=process.env?.PW',
+    'password=os.getenv(name,',
+    'f(password=None)',
+    'password=f"{word}"',
+    `password="${'\\'.repeat(200)}`,
   ].map((code) => [code, code]),
 ])('in code, hides a value and no more: %s', (code, hidden) => {
   expect(hideSecretsInCode(code)).toBe(hidden);

@@ -45,12 +45,9 @@ export function takeBackStartFlags(): void {
   if (!wasQuiet) delete own.noDeprecation;
 }
 
-/** Call before the lock is loaded, whose own children must not inherit the flags. */
+/** For a worker that was started without the flags. */
 export function stayWarm(): void {
-  if (hasStartFlags()) {
-    process.execArgv = process.execArgv.filter((flag) => !FLAGS.includes(flag));
-    return;
-  }
+  if (hasStartFlags()) return;
   // It is too late for the reducer's own flag, but its collections begin only where marking may be incremental.
   const tune = (): void => (require('node:v8') as Flags).setFlagsFromString('--no-incremental-marking');
   setTimeout(tune, LATE_MS).unref();

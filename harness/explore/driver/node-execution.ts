@@ -81,6 +81,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
     this.clock = options.virtual && { epochs: [{ atMs: 0 }], marksFiles: options.virtual.fileTimes };
     // One timer for the trial: one for each step would cost as much as the step.
     this.watchdog = setInterval(() => this.checkPatience(), WATCH_MS).unref();
+    context.runsOwnScripts = true;
     context.cleanUps.push(() => this.finish());
   }
 

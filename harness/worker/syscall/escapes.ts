@@ -100,7 +100,9 @@ export class Escapes {
         continue;
       }
       const wantsNew = op === 'mkdir' || (flags & O_CREAT && flags & O_EXCL);
-      const isLog = flags & O_CREAT && !(flags & O_EXCL) && flags & (O_TRUNC | O_APPEND) && (flags & 3) === 1;
+      const onlyWrites = flags & O_CREAT && !(flags & O_EXCL) && flags & (O_TRUNC | O_APPEND) && (flags & 3) === 1;
+      // Nobody reads a log, and among installed files that could not be seen.
+      const isLog = onlyWrites && !isInstalled(path);
       if (wantsNew && !existsSync(path)) this.temporary.push(path);
       if (op === 'lock') this.sight('locks outside', path);
       else

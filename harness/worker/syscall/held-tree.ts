@@ -5,7 +5,7 @@ import { WAITS } from '../../calls/held-contender.ts';
 import { now } from '../../support/clock.ts';
 import { StderrTail } from '../../support/stderr-tail.ts';
 import { RUN_ON_MS, RUNS_ON } from '../program/limits.ts';
-import { hideSeat } from './affinity.ts';
+import { AFFINITY_CALLS, giveUpSeat, SHOWS_CORES } from './affinity.ts';
 import { answerClock, CLOCK_CALLS, hideVdso, type ProgramClock, translateTimes } from './clocks.ts';
 import { LOCK_NB } from './decode.ts';
 import { watchDescriptors } from './descriptor-watch.ts';
@@ -30,7 +30,7 @@ export const TRAPS: Trap[] = [
   ...TIMER_TRAPS,
   ...PROCESS_CALLS,
   ...ESCAPE_CALLS,
-  NR.getAffinity,
+  ...AFFINITY_CALLS,
 ];
 
 /** A thread that stands before a step. */
@@ -164,7 +164,7 @@ export class HeldTree implements Policy {
     if (FILE_CALLS[number]) this.onFileCall(thread);
     else if (CLOCK_CALLS.includes(number)) answerClock(tracer, thread, this.clock);
     else if (number === IO_URING_SETUP) tracer.answer(thread, -ENOSYS);
-    else if (number === NR.getAffinity) this.watchAffinity(thread);
+    else if (AFFINITY_CALLS.includes(number)) this.onAffinityCall(thread);
     else if (thread.tid === this.unborn) this.watchBirth(thread);
     else if (this.timers.take(thread)) this.hasJustSlept = true;
     else if (!this.hold(thread, picker.pickOtherCall(thread))) tracer.resume(thread);
@@ -203,8 +203,8 @@ export class HeldTree implements Policy {
     this.tracer.resume(thread);
   }
 
-  private watchAffinity(thread: Thread): void {
-    thread.onReturn = (result: number): void => hideSeat(thread.tid, result);
+  private onAffinityCall(thread: Thread): void {
+    giveUpSeat(this.tracer.listTids());
     this.tracer.resume(thread);
   }
 
@@ -213,6 +213,7 @@ export class HeldTree implements Policy {
     if (writesTo === STDERR) this.stderr.add(peekWritten(thread));
     this.hasSpoken ||= writesTo === STDOUT;
     const decoded = this.picker.decode(thread);
+    if (SHOWS_CORES.test(decoded?.paths[0] ?? '')) giveUpSeat(this.tracer.listTids());
     const rebound = this.rebound.get(thread);
     const isMark = decoded?.paths[0] === HOLD_MARK;
     if (isMark || decoded?.waits) this.rebound.delete(thread);

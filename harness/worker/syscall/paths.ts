@@ -17,9 +17,9 @@ function isSystemPath(path: string): boolean {
   return SYSTEM.test(path);
 }
 
-/** The system's own files, and what lies directly in a folder of PATH. Reading them tells nothing of a rival. */
+/** The system's own files, and what lies directly in a folder of PATH and is no link. Reading them tells nothing of a rival. */
 export function isInstalled(path: string): boolean {
-  return isSystemPath(path) || SEARCHED_FOR_PROGRAMS.has(path.slice(0, path.lastIndexOf('/')));
+  return isSystemPath(path) || (SEARCHED_FOR_PROGRAMS.has(path.slice(0, path.lastIndexOf('/'))) && !isLink(path));
 }
 
 /** Whether its spelling says where a path leads, as far as the trial's `folder` is concerned. */

@@ -17,9 +17,9 @@ import { tempDir, writeTemp } from '../../testing/cli.ts';
 import { lacksTracer, PYTHON, shellLock } from '../../testing/programs.ts';
 import { lacks, works } from '../../testing/requires.ts';
 
-async function onSite(spec, isTraced, use) {
+async function onSite(spec, isTraced, use, scripts = {}) {
   const { signal } = new AbortController();
-  const [named] = await resolveLocks(spec, catalogue.locks, {});
+  const [named] = await resolveLocks(spec, catalogue.locks, {}, scripts);
   const lock = isTraced ? underTracer(named) : named;
   const [plan] = await planSites({}, { procs: 2, modules: [], notify() {}, signal });
   return withSearchSite(plan, signal, (site, make) =>
@@ -27,26 +27,32 @@ async function onSite(spec, isTraced, use) {
   );
 }
 
-/** The steps of one round on a free lock, while `others` schedules stand still. */
-function stepAlone(spec, isTraced = true, others = 0) {
-  return onSite(spec, isTraced, async (site) => {
+/** Runs one schedule, while `others` stand still. */
+function execute(spec, script, { isTraced = true, others = 0, invariant = undefined }) {
+  const use = async (site) => {
     const executor = new NodeExecutor(site);
-    const steps = [];
     await executor.prepare(1);
-    const beside = (count, script) =>
-      executor.execute({ cast: [0], fileTimes: false }, count === 0 ? script : () => beside(count - 1, script));
-    await beside(others, async (execution) => {
-      const contender = await execution.contender(0);
-      for (let isOver = false; !isOver; ) {
-        const [stop] = contender.stops;
-        const { result, claims } = await contender.step(0, RUN);
-        if (stop.at === 'call') steps.push({ ...stop.call, result });
-        isOver =
-          claims.some((claim) => /released|refused|error/.test(claim)) && contender.stops[0].action === 'acquire';
-      }
-    });
-    return steps;
-  });
+    const beside = (count) =>
+      executor.execute({ cast: [0], fileTimes: false }, count === 0 ? script : () => beside(count - 1));
+    await beside(others);
+  };
+  return onSite(spec, isTraced, use, { invariant });
+}
+
+/** The steps of one round on a free lock. */
+async function stepAlone(spec, isTraced = true, others = 0) {
+  const steps = [];
+  const round = async (execution) => {
+    const contender = await execution.contender(0);
+    for (let isOver = false; !isOver; ) {
+      const [stop] = contender.stops;
+      const { result, claims } = await contender.step(0, RUN);
+      if (stop.at === 'call') steps.push({ ...stop.call, result });
+      isOver = claims.some((claim) => /released|refused|error/.test(claim)) && contender.stops[0].action === 'acquire';
+    }
+  };
+  await execute(spec, round, { isTraced, others });
+  return steps;
 }
 
 const CHANGES = /^(mkdir|rmdir|unlink|rename|link|symlink|write|utimes|chmod|truncate|lock)$/;
@@ -169,13 +175,34 @@ os.system(os.environ['LOCKRACE_HOLD'])`,
   });
 });
 
-test.skipIf(lacksTracer())('a schedule is kept to one core only while all are busy, and is told of all', async () => {
-  const listCores = 'sed -n "s/^Cpus_allowed_list:\\s*//p" /proc/self/status';
-  const lock = shellLock(`mkdir "$dir/$(nproc)" "$dir/on $(${listCores})"; "$hold"`);
-  const [told, allowed] = (await execa('sh', ['-c', `nproc; ${listCores}`])).stdout.split('\n');
-  const made = async (others) => listChanges(await stepAlone(lock, true, others)).map(({ paths }) => paths[0]);
-  expect(await made(0)).toEqual([told, `on ${allowed}`]);
-  // Under a quota there are fewer schedules than cores, and none is kept anywhere.
-  const kept = availableParallelism() === Number(told) ? expect.stringMatching(/^on \d+$/) : `on ${allowed}`;
-  expect(await made(availableParallelism() - 1)).toEqual([told, kept]);
+describe.skipIf(lacksTracer())('while a schedule runs on every core', () => {
+  const LIST_CORES = 'sed -n "s/^Cpus_allowed_list:\\s*//p"';
+  const ask = async (command) => (await execa('sh', ['-c', command])).stdout;
+  const told = async (command) =>
+    listChanges(await stepAlone(shellLock(`mkdir "$dir/$(${command})"; "$hold"`), true, availableParallelism() - 1))[0]
+      .paths[0];
+
+  test('each is kept to one, but its scripts are not', async () => {
+    const note = join(tempDir(), 'cores');
+    const allowed = await ask(`${LIST_CORES} /proc/self/status`);
+    const invariant = `sh ${writeTemp('cores.sh', `${LIST_CORES} /proc/self/status >${note}`)}`;
+    let kept = '';
+    const script = async (execution) => {
+      await (await execution.contender(0)).step(0, RUN);
+      await execution.inspect(0);
+      kept = await ask(`${LIST_CORES} /proc/${execution.owners[0].pid}/status`);
+    };
+    await execute('exec:flock -n {lock} {hold}', script, { invariant, others: availableParallelism() - 1 });
+    // Under a quota there are fewer schedules than cores, and none is kept anywhere.
+    expect(kept).toMatch(availableParallelism() === Number(await ask('nproc')) ? /^\d+$/ : allowed);
+    expect(readFileSync(note, 'utf8').trim()).toBe(allowed);
+  });
+
+  test.each([
+    'nproc',
+    `${LIST_CORES} /proc/self/status`,
+    `for core in $(${LIST_CORES} /proc/self/status | tr ,- '  '); do taskset -c $core nproc; done | tr -d '\\n'`,
+  ])('a program still has all its cores: %s', async (command) => {
+    expect(await told(command)).toBe(await ask(command));
+  });
 });

@@ -108,9 +108,14 @@ export class Tracer {
     while (thread.onReturn && this.threads.has(thread.tid) && this.poll(true));
   }
 
+  /** Also those whose birth is yet to be reported. */
+  listTids(): number[] {
+    return [...this.threads.keys(), ...this.early];
+  }
+
   /** kill -9 for the whole tree. Returns once all of it is reaped. */
   killAll(): void {
-    const doomed = new Set([...this.threads.keys(), ...this.early]);
+    const doomed = new Set(this.listTids());
     for (const tid of doomed) syscall(NR.kill, tid, SIGKILL);
     for (let tid = wait(-1, doomed.size > 0); tid > 0; tid = wait(-1, doomed.size > 0)) {
       if ((lastStatus() & 0xff) === 0x7f) {

@@ -3,6 +3,7 @@ import type { Context, Hold } from '../../../locks/support/contract.ts';
 import { codeOf, messageOf } from '../../support/errors.ts';
 import { type ExecSpec, type ScriptOrder, type ScriptResult, unsupported } from '../program/parts.ts';
 import { runScript } from '../program/scripts.ts';
+import type { unseated } from '../syscall/affinity.ts';
 import { findTracerObstacle } from '../syscall/availability.ts';
 import type { Subject } from './exec-subject.ts';
 import type { LineSpec } from './line-subject.ts';
@@ -14,6 +15,7 @@ export type TracedSpec = { exec: ExecSpec } | { lines: LineSpec };
 interface Tools {
   subject: Subject;
   TreeDriver: typeof TreeDriver;
+  unseated: typeof unseated;
 }
 
 /** Or why the tracer cannot be had. */
@@ -25,7 +27,9 @@ async function prepare(spec: TracedSpec): Promise<Tools | string> {
       'exec' in spec
         ? (await import('./exec-subject.ts')).prepareExec(spec.exec)
         : (await import('./line-subject.ts')).prepareLines(spec.lines);
-    return { subject, TreeDriver: (await import('./tree-driver.ts')).TreeDriver };
+    const { TreeDriver } = await import('./tree-driver.ts');
+    const { unseated } = await import('../syscall/affinity.ts');
+    return { subject, TreeDriver, unseated };
   } catch (error) {
     if (codeOf(error) === 'ELOCKUNSUPPORTED') return messageOf(error);
     throw error;
@@ -36,6 +40,7 @@ export async function createTracedLock(spec: TracedSpec, name: string): Promise<
   const tools = await prepare(spec);
   let stepping: Stepping;
   let driver: TreeDriver | undefined;
+  const onAllCores = <T>(action: () => T): T => (typeof tools === 'string' ? action() : tools.unseated(action));
 
   return {
     name,
@@ -61,6 +66,8 @@ export async function createTracedLock(spec: TracedSpec, name: string): Promise<
     isGone: (): boolean => driver?.tree.isEmpty ?? true,
     killAll: (): void => driver?.tree.kill(),
     runScript:
-      'exec' in spec ? (order: ScriptOrder, dir: string): ScriptResult => runScript(spec.exec, order, dir) : undefined,
+      'exec' in spec
+        ? (order: ScriptOrder, dir: string): ScriptResult => onAllCores(() => runScript(spec.exec, order, dir))
+        : undefined,
   };
 }
