@@ -17,9 +17,15 @@ function isSystemPath(path: string): boolean {
   return SYSTEM.test(path);
 }
 
+/** A program that makes a link in a folder of PATH is noticed for that, so each answer is kept. */
+const linksOnPath = new Map<string, boolean>();
+
 /** The system's own files, and what lies directly in a folder of PATH and is no link. Reading them tells nothing of a rival. */
 export function isInstalled(path: string): boolean {
-  return isSystemPath(path) || (SEARCHED_FOR_PROGRAMS.has(path.slice(0, path.lastIndexOf('/'))) && !isLink(path));
+  if (isSystemPath(path)) return true;
+  if (!SEARCHED_FOR_PROGRAMS.has(path.slice(0, path.lastIndexOf('/')))) return false;
+  if (!linksOnPath.has(path)) linksOnPath.set(path, isLink(path));
+  return !linksOnPath.get(path);
 }
 
 /** Whether its spelling says where a path leads, as far as the trial's `folder` is concerned. */
