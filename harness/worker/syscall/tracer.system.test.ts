@@ -182,19 +182,24 @@ describe.skipIf(lacksTracer())('while a schedule runs on every core', () => {
     listChanges(await stepAlone(shellLock(`mkdir "$dir/$(${command})"; "$hold"`), true, availableParallelism() - 1))[0]
       .paths[0];
 
-  test('each is kept to one, but its scripts are not', async () => {
+  test('each is kept to one, and not before; its scripts never are', async () => {
     const note = join(tempDir(), 'cores');
     const allowed = await ask(`${LIST_CORES} /proc/self/status`);
     const invariant = `sh ${writeTemp('cores.sh', `${LIST_CORES} /proc/self/status >${note}`)}`;
-    let kept = '';
-    const script = async (execution) => {
-      await (await execution.contender(0)).step(0, RUN);
-      await execution.inspect(0);
-      kept = await ask(`${LIST_CORES} /proc/${execution.owners[0].pid}/status`);
+    const keptBeside = async (others) => {
+      let kept = '';
+      const script = async (execution) => {
+        await (await execution.contender(0)).step(0, RUN);
+        await execution.inspect(0);
+        kept = await ask(`${LIST_CORES} /proc/${execution.owners[0].pid}/status`);
+      };
+      await execute('exec:flock -n {lock} {hold}', script, { invariant, others });
+      return kept;
     };
-    await execute('exec:flock -n {lock} {hold}', script, { invariant, others: availableParallelism() - 1 });
+    expect(await keptBeside(0)).toBe(allowed);
     // Under a quota there are fewer schedules than cores, and none is kept anywhere.
-    expect(kept).toMatch(availableParallelism() === Number(await ask('nproc')) ? /^\d+$/ : allowed);
+    const kept = availableParallelism() === Number(await ask('nproc')) ? expect.stringMatching(/^\d+$/) : allowed;
+    expect(await keptBeside(availableParallelism() - 1)).toEqual(kept);
     expect(readFileSync(note, 'utf8').trim()).toBe(allowed);
   });
 
