@@ -51,6 +51,8 @@ export interface Host {
   /** On a site with a clock of its own: a reading from after this call, and just before the next order is obeyed. */
   readClock?(): Promise<number | undefined>;
   launch(options: LaunchOptions): WorkerProcess;
+  /** Whether it can show that nobody has `pid`, and that nearly all other pids will be given out before it is. */
+  isJustFreed?(pid: number): boolean;
   /** Where this host sees the trial directory called `name`. */
   dirPath(name: string): string;
   /** Where this host sees a lock module of the runner's machine. */

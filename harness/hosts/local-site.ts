@@ -1,6 +1,6 @@
 // A folder of this machine, with plain child processes.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, statfsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, rmdir } from 'node:fs/promises';
 import { availableParallelism, release, tmpdir, type } from 'node:os';
 import { join } from 'node:path';
 import pMap from 'p-map';
@@ -9,7 +9,7 @@ import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
 import { countRoom, findShortage } from './headroom.ts';
 import { type Host, type Site, TAKING_TURNS } from './host.ts';
 import { launchLocal } from './local-process.ts';
-import { availableBytes, describeMount, isFull, readIdentity, WORKER_BYTES } from './machine.ts';
+import { availableBytes, describeMount, isFull, isJustFreed, readIdentity, WORKER_BYTES } from './machine.ts';
 import { entrust } from './reaper.ts';
 
 const MAX_OVERLAPPING_WORKERS = 240;
@@ -23,9 +23,15 @@ export function localHost(name: string, scratch: string): Host {
     identity: readIdentity(),
     clock: { shared: true, earliest: (reading: number): number => reading, estimate: (time: number): number => time },
     launch: launchLocal,
+    isJustFreed,
     dirPath: (dir: string): string => join(scratch, dir),
     modulePath: (path: string): string => path,
   };
+}
+
+/** Most are empty, and `rm` would look at each twice before it found that out. */
+function remove(folder: string): Promise<void> {
+  return rmdir(folder).catch(() => rm(folder, REMOVAL));
 }
 
 function makeScratch(dir: string): string {
@@ -70,7 +76,7 @@ export function openLocalSite(dir: string = tmpdir()): Site {
       if (now() - sweptAt < SWEEP_EVERY_MS) return;
       sweptAt = now();
       // No later trial uses these names, and close() tries again whatever fails here.
-      await pMap(finished.splice(0), (one) => rm(join(scratch, one), REMOVAL).catch(() => {}), { concurrency: 2 });
+      await pMap(finished.splice(0), (one) => remove(join(scratch, one)).catch(() => {}), { concurrency: 2 });
     },
     async checkHealth(): Promise<void> {
       if (isFull(statfsSync(scratch))) throw new HarnessError(`cannot race in ${dir}: the disk is full`);

@@ -35,6 +35,8 @@ export interface SharedClock {
 }
 
 interface Exchange {
+  /** How many answers are to be dropped first. */
+  unheeded: number;
   /** True if that was the last. */
   onAnswer(note: GateNote): boolean;
   resolve(): void;
@@ -68,6 +70,7 @@ export class NodeContender implements HeldContender {
 
   protected readonly context: TrialContext;
   private readonly clock: SharedClock | undefined;
+  private readonly leading: Errand[] = [];
   private exchange: Exchange | undefined;
   private onStop: (() => void) | undefined;
   private eventsRead: number;
@@ -145,6 +148,11 @@ export class NodeContender implements HeldContender {
     return answer as Answer;
   }
 
+  /** Like `runErrand`, but it goes with the next order, which spares a round trip. Its answer is dropped. */
+  leadWith(errand: Errand): void {
+    this.leading.push(errand);
+  }
+
   /** It will stop no more, so whatever waits for it throws TrialOver. */
   abandon(): void {
     this.isGone = true;
@@ -155,8 +163,9 @@ export class NodeContender implements HeldContender {
   private order(orders: readonly Order[], onAnswer: Exchange['onAnswer']): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.isGone || !this.contender.alive) return reject(new TrialOver());
-      this.exchange = { onAnswer, resolve, reject };
-      this.contender.worker.process.openGate(orders.map(encode).join('\n'));
+      this.exchange = { unheeded: this.leading.length, onAnswer, resolve, reject };
+      const all = this.leading.length > 0 ? [...this.leading.splice(0), ...orders] : orders;
+      this.contender.worker.process.openGate(all.map(encode).join('\n'));
     });
   }
 
@@ -172,7 +181,7 @@ export class NodeContender implements HeldContender {
       this.sleptToMs = note.clockMs ?? 0;
     }
     const { exchange } = this;
-    if (!exchange?.onAnswer(note)) return;
+    if (!exchange || exchange.unheeded-- > 0 || !exchange.onAnswer(note)) return;
     this.exchange = undefined;
     exchange.resolve();
   }

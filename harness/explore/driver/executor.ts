@@ -14,6 +14,7 @@ export interface Execution<Copy = unknown> {
   comesAfter?(owner: Owner): boolean;
   /** As `who` sees it. Undefined if a copy would not mean the same. */
   save(who: number): Promise<Copy | undefined>;
+  /** Nobody else may be given an order before `who` has had its next. */
   restore(who: number, copy: Copy): Promise<void>;
   /** Has `who` fill the folder as the lock's --setup does, if it has one. */
   fill?(who: number): Promise<void>;
@@ -43,6 +44,8 @@ export interface Executor {
   readonly quiet?: readonly string[];
   /** Those of the files and folders in a copy. */
   listNames?(copy: unknown): string[];
+  /** Whether the pids of `owner`, who is dead, are still about as far from being given out again as at its death. */
+  isJustFreed?(owner: Owner): boolean;
   /** Runs `script` under a virtual clock. Throws SearchOver if the lock does not let it finish. */
   execute(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>): Promise<void>;
 }

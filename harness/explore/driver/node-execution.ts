@@ -113,7 +113,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
   }
 
   async restore(who: number, entries: SavedEntry[]): Promise<void> {
-    await (await this.contender(who)).runErrand({ do: 'restore', entries });
+    (await this.contender(who)).leadWith({ do: 'restore', entries });
   }
 
   async fill(who: number): Promise<void> {

@@ -8,6 +8,7 @@ import { runTrial } from '../../run/run-trial.ts';
 import { now } from '../../support/clock.ts';
 import type { ClockStart, SavedEntry, Seat } from '../../worker/node/stepping/protocol.ts';
 import { hostOf } from '../model/audit.ts';
+import type { Owner } from '../model/footprint.ts';
 import { DEAD_HOLDER } from '../model/state.ts';
 import { type Execution, type ExecutionPlan, type Executor, LOST_CONTACT, SearchOver } from './executor.ts';
 import { hasCaches, NodeExecution, type Role } from './node-execution.ts';
@@ -94,6 +95,12 @@ export class NodeExecutor implements Executor {
 
   listNames(copy: unknown): string[] {
     return (copy as SavedEntry[]).flatMap(({ path }) => path.split('/'));
+  }
+
+  isJustFreed({ who, pid }: Owner): boolean {
+    const { lock, site } = this.site.setting;
+    // A program's pids are not its worker's.
+    return !lock.isTraced && site.hosts[hostOf(who, this.hosts)]?.isJustFreed?.(Number(pid)) === true;
   }
 
   execute(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>): Promise<void> {

@@ -9,11 +9,21 @@ import type { Execution } from './executor.ts';
 export interface Snapshot {
   copy: unknown;
   owner: Owner;
-  takenAt: number;
+  /** When its pids were last known to be far from being given out again. */
+  freeAt: number;
+}
+
+export interface TakenStep {
+  before: State;
+  turn: Turn;
+  seen: StepResult;
+  owners: readonly Owner[];
+  /** The state after it, if the schedule is still on its trail. */
+  expected: State | undefined;
 }
 
 /** Gives the state after a step, or undefined if the step was not as expected. */
-export type StepListener = (state: State, turn: Turn, seen: StepResult, owners: readonly Owner[]) => State | undefined;
+export type StepListener = (step: TakenStep) => State | undefined;
 
 const SKIP: Decision = { do: 'skip' };
 
@@ -29,19 +39,24 @@ export class Schedule {
   private readonly doomed = new Set<number>();
   /** How far each contender's clock has been moved. */
   private readonly clocksMs: number[] = [];
+  /** The states that it is to pass through first. They spare asking the model for each of their steps again. */
+  private readonly trail: readonly State[];
+  private movesMade = 0;
   private snapshot: Snapshot | undefined;
   private isFilled = false;
   private skippedMs = 0;
 
-  constructor(model: Model, execution: Execution, onStep: StepListener) {
+  constructor(model: Model, execution: Execution, onStep: StepListener, trail: readonly State[]) {
     this.model = model;
     this.execution = execution;
     this.onStep = onStep;
+    this.trail = trail;
   }
 
   /** `state` is the one just after the dead holder was killed. */
   startFrom(state: State, snapshot: Snapshot): void {
     this.state = state;
+    this.movesMade = this.trail.indexOf(state) + 1;
     this.snapshot = snapshot;
   }
 
@@ -56,7 +71,7 @@ export class Schedule {
       } else {
         if (move.type === 'inspect' && !this.model.advance(this.state, move)) await this.inspect();
         if (move.type === 'kill') this.doomed.add(move.who);
-        this.state = this.model.advance(this.state, move) as State;
+        this.state = (this.onTrail(this.movesMade++, this.state, move) ?? this.model.advance(this.state, move)) as State;
         index++;
       }
     }
@@ -79,6 +94,11 @@ export class Schedule {
     this.model.learnInspection(this.state, (await this.execution.inspect?.(NEWCOMER)) === true);
   }
 
+  private onTrail(place: number, before: State, move: Move): State | undefined {
+    const after = this.trail[place];
+    return after?.parent === before && after.move === move ? after : undefined;
+  }
+
   /** Those who must really be dead before `who` takes its next step. */
   private victimsOf(state: State, who: number): number[] {
     return [...this.doomed].filter((victim) => seesDeathOf(stepOf(state, who).footprint, victim));
@@ -89,8 +109,8 @@ export class Schedule {
     const turn = [moves[start] as Turn];
     let state: State | undefined = this.state;
     for (let last = turn[0] as Turn, next = moves[start + 1]; isTurn(next) && next.who === last.who; ) {
-      state = this.model.advance(state, last);
-      if (!state || this.victimsOf(state, next.who).length > 0) break;
+      state = this.onTrail(this.movesMade + turn.length - 1, state, last) ?? this.model.advance(state, last);
+      if (!state || (this.doomed.size > 0 && this.victimsOf(state, next.who).length > 0)) break;
       last = next;
       next = moves[start + turn.push(next)];
     }
@@ -114,8 +134,10 @@ export class Schedule {
       runsOn && this.doomed.size === 0,
     );
     const owners = snapshot ? [snapshot.owner, ...execution.owners] : execution.owners;
-    for (const [index, seen] of results.entries()) {
-      const after = this.onStep(this.state, turn[index] ?? { type: 'step', who }, seen, owners);
+    for (let index = 0; index < results.length; index++) {
+      const move = turn[index] ?? { type: 'step', who };
+      const expected = this.onTrail(this.movesMade++, this.state, move);
+      const after = this.onStep({ before: this.state, turn: move, seen: results[index] as StepResult, owners, expected });
       this.isOff = after === undefined;
       if (!after) return;
       this.state = after;

@@ -21,8 +21,8 @@ function movesOf(trail: readonly State[]): Move[] {
 }
 
 function verifying(model: Model): StepListener {
-  return (before, turn, seen) => {
-    const after = model.advance(before, turn);
+  return ({ before, turn, seen, expected }) => {
+    const after = expected ?? model.advance(before, turn);
     return after && agrees(stepOf(after, turn.who), seen) ? after : undefined;
   };
 }
@@ -114,10 +114,12 @@ export class Scheduler implements Teacher {
     const names: string[] = [];
     const isFamiliar = (name: string): boolean => this.familiar.has(name) || names.push(name) < 0;
     let hasNewLife = false;
-    const learn: StepListener = (before, turn, seen, owners) => {
+    const learn: StepListener = ({ before, turn, seen, owners, expected }) => {
+      this.notice(seen);
+      if (expected && agrees(stepOf(expected, turn.who), seen)) return expected;
+      if (expected) model.recall(expected);
       const { lifeCount, surprises } = model;
       const { length } = surprises;
-      this.notice(seen);
       const after = model.learn(before, turn, seen, { owners, isFamiliar });
       hasNewLife ||= model.lifeCount > lifeCount;
       return surprises.length > length ? undefined : after;
@@ -173,11 +175,13 @@ export class Scheduler implements Teacher {
     script: (schedule: Schedule, moves: Move[]) => Promise<void>,
     first?: Move,
   ): Promise<Schedule | undefined> {
-    model.recall(state);
+    // After a surprise, the model may know a step otherwise than a state from before it does.
+    const trustsTrail = model.surprises.length === 0;
+    if (!trustsTrail) model.recall(state);
     const trail = trailOf(state);
     const death = trail.findIndex(({ move }) => move.type === 'kill' && move.who === DEAD_HOLDER) + 1;
     const snapshot = death > 0 ? this.snapshots.get(model) : undefined;
-    if (snapshot && this.probesPids && now() - snapshot.takenAt > PIDS_STAY_FREE_MS) return undefined;
+    if (snapshot && this.probesPids && !this.hasFreePids(snapshot)) return undefined;
     const opening = trail[0]?.move ?? first;
     const cast = [
       ...(!snapshot && isTurn(opening) && opening.who === DEAD_HOLDER ? [DEAD_HOLDER] : []),
@@ -189,13 +193,21 @@ export class Scheduler implements Teacher {
     const plan = { cast, variation: this.variation, attempts: this.size.attempts, fileTimes, quiet };
     await this.executor.execute(plan, async (execution) => {
       if (snapshot && execution.comesAfter?.(snapshot.owner) === false) return;
-      schedule = new Schedule(model, execution, onStep);
+      schedule = new Schedule(model, execution, onStep, trustsTrail ? trail : []);
       if (snapshot) schedule.startFrom(trail[death - 1] as State, snapshot);
       else if (death > 0) await this.killHolder(model, schedule, movesOf(trail.slice(0, death)));
       await script(schedule, movesOf(trail.slice(death)));
     });
     if (schedule) this.schedules++;
     return schedule;
+  }
+
+  /** A new dead holder costs a warm worker, and every other schedule waits for it. */
+  private hasFreePids(snapshot: Snapshot): boolean {
+    if (now() - snapshot.freeAt <= PIDS_STAY_FREE_MS) return true;
+    const isFree = this.executor.isJustFreed?.(snapshot.owner) === true;
+    if (isFree) snapshot.freeAt = now();
+    return isFree;
   }
 
   /** What it leaves is copied, so that it need not be run for every schedule. */
@@ -209,7 +221,7 @@ export class Scheduler implements Teacher {
     // What it did out of sight is not in the folder, and cannot be copied.
     const { sightings } = this.executor;
     const isWhole = !sightings.has('step') && !sightings.has('writes outside');
-    const snapshot = copy !== undefined && owner && isWhole ? { copy, owner, takenAt: now() } : null;
+    const snapshot = copy !== undefined && owner && isWhole ? { copy, owner, freeAt: now() } : null;
     for (const name of (snapshot && this.executor.listNames?.(copy)) ?? []) this.copiedNames.add(name);
     this.snapshots.set(model, snapshot);
   }
