@@ -1,7 +1,7 @@
 // What can be read off the machine that this process runs on.
 import { spawnSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
-import { existsSync, readFileSync, type StatsFs } from 'node:fs';
+import { readFileSync, type StatsFs } from 'node:fs';
 import { freemem, hostname, totalmem } from 'node:os';
 import type { HostIdentity } from '../../locks/support/contract.ts';
 import { parseMachineId } from '../support/machine-id.ts';
@@ -70,10 +70,10 @@ export function describeMount(path: string): { fsType: string; mountOptions: str
 const FEW_PIDS = 1024;
 
 /** Linux gives out pids in a cycle, and says which was the last. Elsewhere it is false. */
-export function isJustFreed(pid: number): boolean {
-  const since = Number(readText('/proc/loadavg').split(' ')[4]) - pid;
-  const isCycleLong = Number(readText('/proc/sys/kernel/pid_max')) >= 32 * FEW_PIDS;
-  return since >= 0 && since < FEW_PIDS && isCycleLong && !existsSync(`/proc/${pid}`);
+export function isJustFreed(pid: number, read: (path: string) => string = readText): boolean {
+  const since = Number(read('/proc/loadavg').split(' ')[4]) - pid;
+  const isCycleLong = Number(read('/proc/sys/kernel/pid_max')) >= 32 * FEW_PIDS;
+  return since >= 0 && since < FEW_PIDS && isCycleLong && read(`/proc/${pid}/stat`) === '';
 }
 
 export function isFull({ blocks, bavail, files, ffree }: StatsFs): boolean {

@@ -13,7 +13,7 @@ import type { Execution, ExecutionPlan, Executor } from '../explore/driver/execu
 import type { Owner } from '../explore/model/footprint.ts';
 
 /** Yields calls, and is given `ok` or an errno for each. */
-type Program<T> = Generator<[op: 'mkdir' | 'rmdir' | 'access', path: string], T, string>;
+type Program<T> = Generator<[op: 'mkdir' | 'rmdir' | 'access' | 'probe', path: string], T, string>;
 
 export interface MemoryLock {
   acquire(context: { id: string; now(): number }): Program<boolean>;

@@ -1,4 +1,4 @@
-import { bareSchedulesPerSecond } from '../bare-schedules.ts';
+import { measureBareSchedules } from '../bare-schedules.ts';
 import { type Figure, measure, readCsv } from '../measure.ts';
 
 const NO_FAULTS = '--procs 2 --crashes 0 --pauses 0';
@@ -33,10 +33,10 @@ export default async function* exploring(): AsyncGenerator<Figure> {
   const rate = Number(plain.schedules) / Number(plain.seconds);
   const name = 'explore: crash-free schedules of 2 processes, mkdir';
   yield { name, measured: `${rate.toFixed(0)}/s`, target: '500/s', met: rate >= 500 };
-  const ceiling = await bareSchedulesPerSecond();
+  const { perSecond, turnsEach } = await measureBareSchedules();
   yield {
-    name: '  a bare script with its calls and handovers',
-    measured: `${ceiling.toFixed(0)}/s, ${(ceiling / rate).toFixed(1)}x`,
+    name: '  the same lock in bare processes, with no harness',
+    measured: `${perSecond.toFixed(0)}/s of ${turnsEach.toFixed(1)} turns, ${(perSecond / rate).toFixed(1)}x`,
   };
 
   const [reduced = {}] = await explore(`--locks mkdir ${NO_FAULTS}`);

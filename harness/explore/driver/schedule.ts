@@ -71,7 +71,8 @@ export class Schedule {
       } else {
         if (move.type === 'inspect' && !this.model.advance(this.state, move)) await this.inspect();
         if (move.type === 'kill') this.doomed.add(move.who);
-        this.state = (this.onTrail(this.movesMade++, this.state, move) ?? this.model.advance(this.state, move)) as State;
+        this.state = (this.onTrail(this.movesMade++, this.state, move) ??
+          this.model.advance(this.state, move)) as State;
         index++;
       }
     }
@@ -137,7 +138,13 @@ export class Schedule {
     for (let index = 0; index < results.length; index++) {
       const move = turn[index] ?? { type: 'step', who };
       const expected = this.onTrail(this.movesMade++, this.state, move);
-      const after = this.onStep({ before: this.state, turn: move, seen: results[index] as StepResult, owners, expected });
+      const after = this.onStep({
+        before: this.state,
+        turn: move,
+        seen: results[index] as StepResult,
+        owners,
+        expected,
+      });
       this.isOff = after === undefined;
       if (!after) return;
       this.state = after;
