@@ -149,7 +149,7 @@ export class Exploration {
     const isOver = (): boolean => this.isOver() || this.executor.sightings.isBlind !== wasBlind;
     // The list grows as variations are found to matter.
     for (const search of this.active) {
-      const samples = search === this.usual && !wasBlind && this.plan.strategy !== 'plain';
+      const samples = search === this.usual && !wasBlind;
       while (!search.hasCovered(bounds)) {
         if (isOver() || search.isLost) return false;
         await this.searchRung(search, bounds, isOver);

@@ -49,6 +49,14 @@ describe('what is controlled shows its bug', () => {
   });
 
   test.each([
+    ['Math.random() < 0.002', 'lowest-draws'],
+    ['uses++ === 0', 'first-use'],
+  ])('plain enumeration has the variations too: %s', async (isRare, variation) => {
+    const members = `async tryAcquire({ path }) { if (${isRare}) tries(() => fs.rmdirSync(path)); return folder(path); }`;
+    expect((await findRace(members, { strategy: 'plain' }, 'let uses = 0;')).trace).toMatchObject({ variation });
+  });
+
+  test.each([
     ['id', 'id'],
     ['pid', 'String(process.pid).padStart(9, 0)'],
   ])('the lowest %s wins, and every replay keeps that order', async (_, name) => {

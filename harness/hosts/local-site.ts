@@ -1,11 +1,12 @@
 // A folder of this machine, with plain child processes.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, statfsSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, statfsSync } from 'node:fs';
 import { rm, rmdir } from 'node:fs/promises';
 import { availableParallelism, release, tmpdir, type } from 'node:os';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { now } from '../support/clock.ts';
 import { causeOf, HarnessError, UsageError } from '../support/errors.ts';
+import { removeTree } from '../support/remove-tree.ts';
 import { countRoom, findShortage } from './headroom.ts';
 import { type Host, type Site, TAKING_TURNS } from './host.ts';
 import { launchLocal } from './local-process.ts';
@@ -15,7 +16,6 @@ import { entrust } from './reaper.ts';
 const MAX_OVERLAPPING_WORKERS = 240;
 /** Finished trials' folders go in batches: on ext4, creating a file is slow for a while after one was deleted. */
 const SWEEP_EVERY_MS = 15_000;
-const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
 export function localHost(name: string, scratch: string): Host {
   return {
@@ -31,7 +31,7 @@ export function localHost(name: string, scratch: string): Host {
 
 /** Most are empty, and `rm` would look at each twice before it found that out. */
 function remove(folder: string): Promise<void> {
-  return rmdir(folder).catch(() => rm(folder, REMOVAL));
+  return rmdir(folder).catch(() => rm(folder, { recursive: true, force: true, maxRetries: 3 }));
 }
 
 function makeScratch(dir: string): string {
@@ -82,7 +82,7 @@ export function openLocalSite(dir: string = tmpdir()): Site {
       if (isFull(statfsSync(scratch))) throw new HarnessError(`cannot race in ${dir}: the disk is full`);
     },
     async close(): Promise<void> {
-      rmSync(scratch, REMOVAL);
+      removeTree(scratch);
       forget();
     },
   };

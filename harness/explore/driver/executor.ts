@@ -40,6 +40,8 @@ export interface Executor {
   readonly hasCaches: boolean;
   /** Of all its executions. */
   readonly sightings: Sightings;
+  /** Set once the lock has been seen to take a copy of a dead holder's files otherwise than the files themselves. */
+  copiesMislead?: boolean;
   /** The looks that one run on its own has shown to need no step. */
   readonly quiet?: readonly string[];
   /** Those of the files and folders in a copy. */

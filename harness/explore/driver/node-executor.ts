@@ -1,6 +1,5 @@
 // Executions on real workers, under the virtual clock.
-import type { Call } from '../../calls/call.ts';
-import { isUnderWay, RUN, type Stop } from '../../calls/held-contender.ts';
+import { isUnderWay, RUN, type StepResult, type Stop } from '../../calls/held-contender.ts';
 import { findQuiet } from '../../calls/quiet.ts';
 import { Sightings } from '../../calls/sightings.ts';
 import { findFailures } from '../../judge/errors.ts';
@@ -9,6 +8,7 @@ import { now } from '../../support/clock.ts';
 import type { ClockStart, SavedEntry, Seat } from '../../worker/node/stepping/protocol.ts';
 import { hostOf } from '../model/audit.ts';
 import type { Owner } from '../model/footprint.ts';
+import { agrees } from '../model/model.ts';
 import { DEAD_HOLDER } from '../model/state.ts';
 import { type Execution, type ExecutionPlan, type Executor, LOST_CONTACT, SearchOver } from './executor.ts';
 import { hasCaches, NodeExecution, type Role } from './node-execution.ts';
@@ -31,6 +31,10 @@ function ahead(ms: number): number {
   return Math.floor((ms + VIRTUAL_LEAD_MS) / 1000) * 1000 + VIRTUAL_PHASE_MS;
 }
 
+function areAlike(one: readonly StepResult[], other: readonly StepResult[]): boolean {
+  return one.length === other.length && one.every((step, index) => agrees(step, other[index] as StepResult));
+}
+
 export function startClocks(): ClockStart {
   return { wallMs: ahead(Date.now()), monotonicMs: ahead(now()) };
 }
@@ -42,6 +46,7 @@ export class NodeExecutor implements Executor {
   /** Spent waiting for workers to start. */
   startUpMs = 0;
   quiet: readonly string[] | undefined;
+  copiesMislead = false;
 
   private readonly site: SearchSite;
   private readonly start = startClocks();
@@ -73,24 +78,30 @@ export class NodeExecutor implements Executor {
     this.workers = Math.max(this.workers, lanes * each + this.hosts);
     await resources.pool.prepare(setting.lock, this.workers);
     this.startUpMs += now() - before;
-    if (setting.lock.isTraced) this.quiet ??= findQuiet(await this.watchOneRun());
+    if (setting.lock.isTraced && !this.quiet) await this.watchProgram();
     return lanes;
   }
 
-  /** The calls of a contender on its own, up to its first sleep. */
-  private async watchOneRun(): Promise<Call[]> {
-    const calls: Call[] = [];
+  private async watchProgram(): Promise<void> {
+    const steps = await this.watchOneRun(true);
+    // What --setup makes may be tied to its folder in ways that no look at it shows, as by a hash.
+    if (this.filling && !areAlike(await this.watchOneRun(false), steps)) this.filling = undefined;
+    this.quiet = findQuiet(steps.flatMap(({ next }) => (next.at === 'call' ? [next.call] : [])));
+  }
+
+  /** The steps of a contender on its own, up to its first sleep. */
+  private async watchOneRun(copiesSetup: boolean): Promise<StepResult[]> {
+    const steps: StepResult[] = [];
     await this.execute({ cast: [0], attempts: 1, fileTimes: false }, async (execution) => {
       const contender = await execution.contender(0);
       await execution.fill?.(0);
       // Every schedule then has the same files, though --setup may put the time in them.
-      if (this.site.setting.lock.exec?.setup !== undefined)
+      if (copiesSetup && this.site.setting.lock.exec?.setup !== undefined)
         this.filling = (await execution.save(0)) as SavedEntry[] | undefined;
-      do {
-        for (const { next } of await contender.steps(0, [RUN], true)) if (next.at === 'call') calls.push(next.call);
-      } while (isUnderWay(contender.stops[0] as Stop, 0) && calls.length < MAX_WATCHED_CALLS);
+      do steps.push(...(await contender.steps(0, [RUN], true)));
+      while (isUnderWay(contender.stops[0] as Stop, 0) && steps.length < MAX_WATCHED_CALLS);
     });
-    return calls;
+    return steps;
   }
 
   listNames(copy: unknown): string[] {

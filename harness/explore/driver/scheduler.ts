@@ -2,19 +2,18 @@
 import { effectsOf } from '../../calls/effects.ts';
 import type { StepResult } from '../../calls/held-contender.ts';
 import { keepQuiet } from '../../calls/quiet.ts';
-import { now } from '../../support/clock.ts';
 import { SharedTurns } from '../../support/shared-turns.ts';
 import { OLDEST_MS } from '../model/ages.ts';
+import { beginAudit } from '../model/audit.ts';
 import { agrees, type Model, type Traits } from '../model/model.ts';
 import type { Guide, Teacher } from '../model/search.ts';
 import { DEAD_HOLDER, isTurn, type Move, NEWCOMER, type State, stepOf, trailOf } from '../model/state.ts';
 import type { Variation } from '../variations.ts';
 import type { Executor } from './executor.ts';
-import { Schedule, type Snapshot, type StepListener } from './schedule.ts';
+import { Schedule, type StepListener } from './schedule.ts';
+import { Snapshots } from './snapshots.ts';
 
 const MAX_FAMILIAR_NAMES = 10_000;
-/** A dead holder's pids are given out again once all others have been. That takes longer than this. */
-const PIDS_STAY_FREE_MS = 3000;
 
 function movesOf(trail: readonly State[]): Move[] {
   return trail.map(({ move }) => move as Move);
@@ -36,18 +35,17 @@ export class Scheduler implements Teacher {
 
   private readonly executor: Executor;
   private readonly variation: Variation | undefined;
-  /** Null where the dead holder must really be run, and killed, in every schedule. */
-  private readonly snapshots = new WeakMap<Model, Snapshot | null>();
+  private readonly snapshots: Snapshots;
+  private readonly starts = new WeakMap<Model, Promise<void>>();
   private readonly samples = new WeakMap<Model, State[]>();
   private readonly familiar = new Set<string>();
-  /** Those in snapshots, where even a random name comes again. */
-  private readonly copiedNames = new Set<string>();
   private readonly turns = new SharedTurns();
   private probesPids = false;
 
   constructor(executor: Executor, variation?: Variation) {
     this.executor = executor;
     this.variation = variation;
+    this.snapshots = new Snapshots(executor);
     this.traits = { coarse: executor.hasCaches, fileTimes: false };
   }
 
@@ -84,9 +82,10 @@ export class Scheduler implements Teacher {
     });
   }
 
-  /** Call while no schedule runs, with the state after the dead holder's death. */
-  async prepareStart(model: Model, state: State): Promise<void> {
-    if (!this.snapshots.has(model)) await this.teach(model, state, undefined, async () => {});
+  /** Call before any schedule starts from `state`, the one after the dead holder's death. `audit` leads through an audit. */
+  async prepareStart(model: Model, state: State, audit: Guide): Promise<void> {
+    if (!this.starts.has(model)) this.starts.set(model, this.tryCopy(model, state, audit));
+    await this.starts.get(model);
   }
 
   /** Whether every step on the way to `state` goes here as it does in `model`, which another scheduler has taught. */
@@ -105,10 +104,18 @@ export class Scheduler implements Teacher {
     return !(await this.play(model, state, verifying(model), script)).isOff;
   }
 
+  /** A copy lies in another folder, and a lock may derive names or contents from its folder's, as by a hash. */
+  private async tryCopy(model: Model, state: State, audit: Guide): Promise<void> {
+    const onOriginal = await this.run(model, state, beginAudit(state, this.executor.hosts) as Move, audit);
+    // A model that no longer fits is made anew, and tried in its turn.
+    if (!this.fits(model) || !this.snapshots.of(model)) return;
+    if (!(await this.repeats(model, onOriginal))) this.executor.copiesMislead = true;
+  }
+
   private async teach(
     model: Model,
     state: State,
-    first: Move | undefined,
+    first: Move,
     script: (schedule: Schedule, moves: Move[]) => Promise<void>,
   ): Promise<State> {
     const names: string[] = [];
@@ -126,7 +133,7 @@ export class Scheduler implements Teacher {
     };
     const schedule = await this.play(model, state, learn, script, first);
     if (this.familiar.size < MAX_FAMILIAR_NAMES)
-      for (const name of names) if (!this.copiedNames.has(name)) this.familiar.add(name);
+      for (const name of names) if (!this.snapshots.names.has(name)) this.familiar.add(name);
     if (hasNewLife) this.samplesOf(model).push(schedule.state);
     // The time is the likeliest reason.
     if (model.surprises.length > 0) this.traits.ignoresTime &&= false;
@@ -161,7 +168,7 @@ export class Scheduler implements Teacher {
     // Only with no other schedule under way does a new dead holder get the oldest worker.
     const renew = async (): Promise<Schedule> => {
       const renewedMeanwhile = await attempt();
-      if (!renewedMeanwhile) this.snapshots.delete(model);
+      if (!renewedMeanwhile) this.snapshots.forget(model);
       return renewedMeanwhile ?? ((await attempt()) as Schedule);
     };
     return (await this.turns.together(attempt)) ?? this.turns.alone(renew);
@@ -180,8 +187,8 @@ export class Scheduler implements Teacher {
     if (!trustsTrail) model.recall(state);
     const trail = trailOf(state);
     const death = trail.findIndex(({ move }) => move.type === 'kill' && move.who === DEAD_HOLDER) + 1;
-    const snapshot = death > 0 ? this.snapshots.get(model) : undefined;
-    if (snapshot && this.probesPids && !this.hasFreePids(snapshot)) return undefined;
+    const snapshot = death > 0 ? this.snapshots.of(model) : undefined;
+    if (snapshot && this.probesPids && !this.snapshots.hasFreePids(snapshot)) return undefined;
     const opening = trail[0]?.move ?? first;
     const cast = [
       ...(!snapshot && isTurn(opening) && opening.who === DEAD_HOLDER ? [DEAD_HOLDER] : []),
@@ -195,34 +202,13 @@ export class Scheduler implements Teacher {
       if (snapshot && execution.comesAfter?.(snapshot.owner) === false) return;
       schedule = new Schedule(model, execution, onStep, trustsTrail ? trail : []);
       if (snapshot) schedule.startFrom(trail[death - 1] as State, snapshot);
-      else if (death > 0) await this.killHolder(model, schedule, movesOf(trail.slice(0, death)));
+      else if (death > 0) {
+        await schedule.make(movesOf(trail.slice(0, death)));
+        if (!schedule.isOff) await this.snapshots.take(model, schedule);
+      }
       await script(schedule, movesOf(trail.slice(death)));
     });
     if (schedule) this.schedules++;
     return schedule;
-  }
-
-  /** A new dead holder costs a warm worker, and every other schedule waits for it. */
-  private hasFreePids(snapshot: Snapshot): boolean {
-    if (now() - snapshot.freeAt <= PIDS_STAY_FREE_MS) return true;
-    const isFree = this.executor.isJustFreed?.(snapshot.owner) === true;
-    if (isFree) snapshot.freeAt = now();
-    return isFree;
-  }
-
-  /** What it leaves is copied, so that it need not be run for every schedule. */
-  private async killHolder(model: Model, schedule: Schedule, moves: readonly Move[]): Promise<void> {
-    await schedule.make(moves);
-    if (schedule.isOff || this.snapshots.has(model)) return;
-    const { execution } = schedule;
-    const copy = await execution.save(DEAD_HOLDER);
-    await schedule.kill([DEAD_HOLDER]);
-    const owner = execution.owners.find(({ who }) => who === DEAD_HOLDER);
-    // What it did out of sight is not in the folder, and cannot be copied.
-    const { sightings } = this.executor;
-    const isWhole = !sightings.has('step') && !sightings.has('writes outside');
-    const snapshot = copy !== undefined && owner && isWhole ? { copy, owner, freeAt: now() } : null;
-    for (const name of (snapshot && this.executor.listNames?.(copy)) ?? []) this.copiedNames.add(name);
-    this.snapshots.set(model, snapshot);
   }
 }

@@ -47,7 +47,7 @@ test.each([
   if (isFree !== undefined) executor.isJustFreed = () => isFree;
   const held = await scheduler.run(model, EMPTY, stepBy(DEAD_HOLDER), untilHeld(DEAD_HOLDER));
   const dead = model.advance(held, { type: 'kill', who: DEAD_HOLDER });
-  await scheduler.prepareStart(model, dead);
+  await scheduler.prepareStart(model, dead, { next: () => [] });
 
   holders = 0;
   await scheduler.run(model, dead, stepBy(0));

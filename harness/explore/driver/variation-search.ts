@@ -4,7 +4,7 @@ import { covers } from '../model/bounds.ts';
 import { describeWait, waitBesideHolder } from '../model/long-wait.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
-import { type Search, searchAll, searchAtRandom } from '../model/search.ts';
+import { guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
 import { type Bounds, DEAD_HOLDER, EMPTY, type Flaw, type Move, type State, stepOf, trailOf } from '../model/state.ts';
 import type { Variation } from '../variations.ts';
 import { type Executor, SearchOver } from './executor.ts';
@@ -131,7 +131,7 @@ export class VariationSearch {
     scheduler.size = { procs: Math.max(procs, bounds.procs), attempts: Math.max(attempts, rules.attempts) };
     // A death that is out of sight could outlast its schedule, and a wedge then be blamed on another.
     const fromStale = stale && !sightings.isBlind && environment.starts.includes('dead-holder');
-    if (fromStale) await scheduler.prepareStart(model, stale);
+    if (fromStale) await scheduler.prepareStart(model, stale, guideOf({ rules, wantsWedges: () => true }));
     // With no pause in them, those from a free lock are the usual search's schedules.
     const fromFree = (environment.starts.includes('free') || !fromStale) && (variation !== 'aged' || bounds.pauses > 0);
     return {

@@ -56,7 +56,7 @@ interface Branch {
 }
 
 /** Goes on without pre-empting, for as long as that leads to something new. */
-function guideOf({ rules, wantsWedges }: Search): Guide {
+export function guideOf({ rules, wantsWedges }: Pick<Search, 'rules' | 'wantsWedges'>): Guide {
   const next = (from: State): Move[] => {
     const moves: Move[] = [];
     for (let state: State | undefined = from; state; ) {

@@ -30,7 +30,8 @@ async function addMarker({ agent, scratch }: Member, index: number): Promise<voi
   await agent.makeDir(marker);
   await agent.atEnd([
     ['rmdir', '--', marker, markers],
-    ['rm', '-rf', '--', scratch],
+    // A lock may have closed a folder to its own user.
+    ['sh', '-c', 'rm -rf "$1" || { chmod -R u+rwX "$1"; rm -rf "$1"; }', 'sh', scratch],
   ]);
 }
 

@@ -15,8 +15,7 @@ function listTree(dir: string, prefix = ''): string[] {
   });
 }
 
-/** Undefined if a copy would not mean the same: the lock has written down its directory's name or an inode number. */
-export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
+function readTree(dir: string, id: string): SavedEntry[] | undefined {
   const entries: SavedEntry[] = [];
   const inodes = new Map<bigint, string>();
   let text = '';
@@ -39,8 +38,19 @@ export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
     text += `\n${path}\n${type === 'file' ? Buffer.from(content, 'base64').toString('latin1') : content}`;
   }
   text = text.replaceAll(id, '');
-  const isTied = [basename(dir), ...inodes.keys()].some((word) => new RegExp(`\\b${word}\\b`).test(text));
+  const isTied =
+    text.includes(basename(dir)) || [...inodes.keys()].some((ino) => new RegExp(`\\b${ino}\\b`).test(text));
   return isTied ? undefined : entries;
+}
+
+/** Undefined if a copy would not mean the same: the lock has written down its directory's name or an inode number. */
+export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
+  try {
+    return readTree(dir, id);
+  } catch {
+    // A lock may leave a file that nobody can read, or a name that is not text. That is no error of the lock's.
+    return undefined;
+  }
 }
 
 export function restoreTree(dir: string, entries: readonly SavedEntry[]): void {

@@ -1,7 +1,8 @@
 // A library may make other calls the first time that a process uses it. After a warm-up, all workers make the same.
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import type { Context, Lock } from '../../../../locks/support/contract.ts';
 import { now } from '../../../support/clock.ts';
+import { removeTree } from '../../../support/remove-tree.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
 import { isBusyElsewhere } from './escapes.ts';
@@ -49,5 +50,5 @@ export async function warmUp({ lock, context }: Session): Promise<void> {
   setWarmingUp(true);
   await holdOnce(lock, { ...context, ...quiet, dir, path: `${dir}/lock` });
   setWarmingUp(false);
-  rmSync(dir, { recursive: true, force: true });
+  removeTree(dir);
 }
