@@ -62,7 +62,15 @@ const KINDS = {
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],
   renewal: ['assumed', () => 'one renewal in each hold stands for all'],
-  'first use': ['assumed', () => 'a process uses the lock for the third time as it did for the second'],
+  setup: [
+    'assumed',
+    () => "no time that --setup writes within a file matters, since the search's clock is 30 days later",
+  ],
+  'first use': [
+    'assumed',
+    () =>
+      'a process uses the lock for the third time as it did for the second, and a first use differs in no schedule if in none of a few',
+  ],
 } as const satisfies Record<string, Entry>;
 
 export type SightingKind = keyof typeof KINDS;

@@ -41,6 +41,18 @@ test.each([
   expect((await explore({ locks: lockOf(body), ...BRISK }, verdict)).verdicts).toEqual([verdict]);
 });
 
+test("a dead holder's file counts though its name is a hash, and only a rival reads it", async () => {
+  const members = `async tryAcquire({ dir }) {
+    const owner = dir + '/owner-' + hash(dir);
+    const isOwnerDead = () => { const pid = tries(() => fs.readlinkSync(owner)); return pid && !isAlive(pid); };
+    const hold = announce(dir, fs.mkdirSync, fs.rmdirSync) ?? (isOwnerDead() ? { release() {} } : null);
+    if (hold) { fs.symlinkSync(String(process.pid), dir + '/new' + process.pid); fs.renameSync(dir + '/new' + process.pid, owner); }
+    return hold;
+  }`;
+  const { verdicts } = await explore({ locks: writeLock(members, PRELUDE), ...BRISK }, 'multi-leader');
+  expect(verdicts).toContain('multi-leader');
+});
+
 test.runIf(process.platform === 'linux')('a name that is not text is no error', async () => {
   const bytes = "Buffer.from(file + '.\\xe9', 'latin1')";
   const locks = lockOf(`announce(dir, (file) => fs.mkdirSync(${bytes}), (file) => fs.rmdirSync(${bytes}))`);
@@ -69,10 +81,24 @@ test.runIf(canBeOrdinary)('a folder that its own user cannot open is no error, a
   expect(readdirSync(temp)).toEqual(['run']);
 });
 
-test.skipIf(lacksTracer())('what --setup makes counts though its name is a hash of the folder', async () => {
-  const mark = '"$LOCKRACE_DIR/$(echo "$LOCKRACE_DIR" | cksum | cut -d" " -f1)"';
-  const locks = shellLock(`[ -e ${mark} ] || mkdir "$lock" 2>/dev/null || exit 1; "$hold"; rmdir "$lock"; true`);
-  const setup = `sh ${writeTemp('setup.sh', `: >${mark}`)}`;
+const MARK = '"$LOCKRACE_DIR/$(echo "$LOCKRACE_DIR" | cksum | cut -d" " -f1)"';
+const AGE = '$(($(date +%s) - $(stat -c %Y "$dir/old")))';
+const backdate = (age) => `touch -d '${age} ago' "$LOCKRACE_DIR/old"`;
+
+test.skipIf(lacksTracer()).each([
+  ['a hashed name that every run reads', `: >${MARK}`, `[ -e ${MARK} ] || flock -n 9`],
+  ['a hashed name that only a rival reads', `: >${MARK}`, `flock -n 9 || [ -e ${MARK} ]`],
+  ['an age of hours', backdate('2 hours'), `[ ${AGE} -gt 3600 ] || flock -n 9`],
+  ['an age of days', backdate('2 days'), `[ ${AGE} -lt 604800 ] || flock -n 9`],
+])('what --setup makes counts though it has %s', async (_, made, mayGoIn) => {
+  const locks = shellLock(`exec 9>>"$lock"; ${mayGoIn} || exit 1; "$hold"`);
+  const setup = `sh ${writeTemp('setup.sh', made)}`;
   const { verdicts } = await explore({ locks, ...BRISK, from: 'free', setup }, 'multi-leader');
   expect(verdicts).toContain('multi-leader');
+});
+
+test.skipIf(lacksTracer())("a hashed name of --setup's counts among a dead holder's files too", async () => {
+  const locks = shellLock(`exec 9>>"$lock"; flock -n 9 || [ -e ${MARK} ] || exit 1; "$hold"`);
+  const setup = `sh ${writeTemp('setup.sh', `: >${MARK}`)}`;
+  expect((await explore({ locks, ...BRISK, setup }, 'multi-leader')).verdicts).toContain('multi-leader');
 });

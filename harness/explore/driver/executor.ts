@@ -40,7 +40,7 @@ export interface Executor {
   readonly hasCaches: boolean;
   /** Of all its executions. */
   readonly sightings: Sightings;
-  /** Set once the lock has been seen to take a copy of a dead holder's files otherwise than the files themselves. */
+  /** Set once a copy of the lock's files has been seen not to stand for the files themselves. */
   copiesMislead?: boolean;
   /** The looks that one run on its own has shown to need no step. */
   readonly quiet?: readonly string[];

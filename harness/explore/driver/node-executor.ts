@@ -1,6 +1,4 @@
 // Executions on real workers, under the virtual clock.
-import { isUnderWay, RUN, type StepResult, type Stop } from '../../calls/held-contender.ts';
-import { findQuiet } from '../../calls/quiet.ts';
 import { Sightings } from '../../calls/sightings.ts';
 import { findFailures } from '../../judge/errors.ts';
 import { runTrial } from '../../run/run-trial.ts';
@@ -8,9 +6,9 @@ import { now } from '../../support/clock.ts';
 import type { ClockStart, SavedEntry, Seat } from '../../worker/node/stepping/protocol.ts';
 import { hostOf } from '../model/audit.ts';
 import type { Owner } from '../model/footprint.ts';
-import { agrees } from '../model/model.ts';
 import { DEAD_HOLDER } from '../model/state.ts';
 import { type Execution, type ExecutionPlan, type Executor, LOST_CONTACT, SearchOver } from './executor.ts';
+import { makeFirstRuns, type RunAlone } from './first-runs.ts';
 import { hasCaches, NodeExecution, type Role } from './node-execution.ts';
 import type { SearchSite } from './search-site.ts';
 import { Seats } from './seats.ts';
@@ -20,7 +18,6 @@ const VIRTUAL_LEAD_MS = 30 * 24 * 60 * 60_000;
 /** Not on the second, which some libraries take as a sign of a coarse filesystem. */
 const VIRTUAL_PHASE_MS = 123;
 const MAX_LANES = 8;
-const MAX_WATCHED_CALLS = 20_000;
 
 /** The dead holder is the oldest process, and newcomers are the youngest. */
 export function roleOf(who: number, hosts: number): Role {
@@ -29,10 +26,6 @@ export function roleOf(who: number, hosts: number): Role {
 
 function ahead(ms: number): number {
   return Math.floor((ms + VIRTUAL_LEAD_MS) / 1000) * 1000 + VIRTUAL_PHASE_MS;
-}
-
-function areAlike(one: readonly StepResult[], other: readonly StepResult[]): boolean {
-  return one.length === other.length && one.every((step, index) => agrees(step, other[index] as StepResult));
 }
 
 export function startClocks(): ClockStart {
@@ -62,6 +55,7 @@ export class NodeExecutor implements Executor {
     this.hasCaches = hasCaches(site.setting.site);
     if (!lock.known.staysInSight) this.sightings.add({ kind: 'first use' });
     if (lock.isTraced) this.sightings.add({ kind: 'program' });
+    if (lock.exec?.setup !== undefined) this.sightings.add({ kind: 'setup' });
   }
 
   /** Readies workers for schedules of `procs` contenders, and says how many may run at once. */
@@ -83,25 +77,17 @@ export class NodeExecutor implements Executor {
   }
 
   private async watchProgram(): Promise<void> {
-    const steps = await this.watchOneRun(true);
-    // What --setup makes may be tied to its folder in ways that no look at it shows, as by a hash.
-    if (this.filling && !areAlike(await this.watchOneRun(false), steps)) this.filling = undefined;
-    this.quiet = findQuiet(steps.flatMap(({ next }) => (next.at === 'call' ? [next.call] : [])));
-  }
-
-  /** The steps of a contender on its own, up to its first sleep. */
-  private async watchOneRun(copiesSetup: boolean): Promise<StepResult[]> {
-    const steps: StepResult[] = [];
-    await this.execute({ cast: [0], attempts: 1, fileTimes: false }, async (execution) => {
-      const contender = await execution.contender(0);
-      await execution.fill?.(0);
-      // Every schedule then has the same files, though --setup may put the time in them.
-      if (copiesSetup && this.site.setting.lock.exec?.setup !== undefined)
-        this.filling = (await execution.save(0)) as SavedEntry[] | undefined;
-      do steps.push(...(await contender.steps(0, [RUN], true)));
-      while (isUnderWay(contender.stops[0] as Stop, 0) && steps.length < MAX_WATCHED_CALLS);
-    });
-    return steps;
+    const runAlone: RunAlone = (script, filling) => {
+      this.filling = filling;
+      return this.execute({ cast: [0], attempts: 1, fileTimes: false }, script);
+    };
+    const { quiet, filling, copiesMislead } = await makeFirstRuns(
+      runAlone,
+      this.site.setting.lock.exec?.setup !== undefined,
+    );
+    this.quiet = quiet;
+    this.copiesMislead = copiesMislead;
+    this.filling = filling;
   }
 
   listNames(copy: unknown): string[] {

@@ -109,7 +109,16 @@ export class Scheduler implements Teacher {
     const onOriginal = await this.run(model, state, beginAudit(state, this.executor.hosts) as Move, audit);
     // A model that no longer fits is made anew, and tried in its turn.
     if (!this.fits(model) || !this.snapshots.of(model)) return;
-    if (!(await this.repeats(model, onOriginal))) this.executor.copiesMislead = true;
+    const verify = verifying(model);
+    // The newcomer makes what the holder made, so a name that depends on the folder shows even where no result does.
+    const compare: StepListener = (step) => {
+      const after = verify(step);
+      return after && this.snapshots.areNamedAlike(stepOf(after, step.turn.who).next, step.seen.next)
+        ? after
+        : undefined;
+    };
+    const onCopy = await this.play(model, onOriginal, compare, (schedule, moves) => schedule.make(moves));
+    if (onCopy.isOff) this.executor.copiesMislead = true;
   }
 
   private async teach(

@@ -1,4 +1,5 @@
 // What each model's dead holder left behind. It is copied, so that no holder need be run and killed for every schedule.
+import type { Stop } from '../../calls/held-contender.ts';
 import { now } from '../../support/clock.ts';
 import type { Model } from '../model/model.ts';
 import { DEAD_HOLDER } from '../model/state.ts';
@@ -41,6 +42,15 @@ export class Snapshots {
     const snapshot = copy !== undefined && owner && isWhole ? { copy, owner, freeAt: now() } : null;
     for (const name of (snapshot && this.executor.listNames?.(copy)) ?? []) this.names.add(name);
     this.taken.set(model, snapshot);
+  }
+
+  /** Whether two calls have copied names in the same places of their paths. */
+  areNamedAlike(one: Stop, other: Stop): boolean {
+    const mark = (stop: Stop): string =>
+      (stop.at === 'call' ? stop.call.paths : [])
+        .flatMap((path) => path.split('/').map((name) => this.names.has(name)))
+        .join();
+    return mark(one) === mark(other);
   }
 
   /** Worth asking, since a new dead holder costs a warm worker, and every other schedule waits for it. */

@@ -14,6 +14,7 @@ import type { TracedLock } from '../../traced/stepping.ts';
 import { findOrigin } from '../intercept/origin.ts';
 import { type Injection, type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
 import { type Arrival, type Errand, type GateNote, type Order, packArrival, SHORT_ORDERS } from './protocol.ts';
+import { moveSetTimes } from './set-times.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
 import { awaitFileTick, type VirtualClock } from './virtual-clock.ts';
 
@@ -137,7 +138,12 @@ export class Gate implements Tap {
   private runErrand(errand: Errand): unknown {
     const { dir, id } = this.session.context;
     if (errand.do === 'kill') return (this.session.lock as TracedLock).killAll();
-    if (errand.do === 'script') return this.session.lock.runScript?.(errand.order, dir);
+    if (errand.do === 'script') {
+      const result = this.session.lock.runScript?.(errand.order, dir);
+      const { clock } = this.options;
+      if (clock && errand.order.script === 'setup') moveSetTimes(dir, clock.start.wallMs);
+      return result;
+    }
     if (errand.do === 'restore') return restoreTree(dir, errand.entries);
     return errand.do === 'save' ? saveTree(dir, id) : awaitFileTick(`${dir}/../tick-${process.pid}`);
   }

@@ -8,7 +8,7 @@ import { isStamped } from './virtual-clock.ts';
 const MAX_BYTES = 2 ** 21;
 
 /** Node's recursive listing would follow symbolic links. A folder comes before what is in it. */
-function listTree(dir: string, prefix = ''): string[] {
+export function listTree(dir: string, prefix = ''): string[] {
   return fs.readdirSync(`${dir}/${prefix}`).flatMap((name) => {
     const path = prefix + name;
     return fs.lstatSync(`${dir}/${path}`).isDirectory() ? [path, ...listTree(dir, `${path}/`)] : [path];
