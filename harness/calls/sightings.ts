@@ -69,7 +69,7 @@ const KINDS = {
   'first use': [
     'assumed',
     () =>
-      'a process uses the lock for the third time as it did for the second, and a first use differs in no schedule if in none of a few',
+      'a process uses the lock for the third time as it did for the second, and a first use acts on no contents that later uses ignore',
   ],
 } as const satisfies Record<string, Entry>;
 

@@ -8,7 +8,7 @@ import type { Findings } from './driver/findings.ts';
 import type { VariationSearch } from './driver/variation-search.ts';
 import { OLDEST_MS } from './model/ages.ts';
 import { MAX_CALLS, MAX_SLEEPS } from './model/audit.ts';
-import { describeBounds, widestOf } from './model/bounds.ts';
+import { covers, describeBounds, widestOf } from './model/bounds.ts';
 import type { Surprise } from './model/model.ts';
 import { type Bounds, MAX_PROCS } from './model/state.ts';
 import type { SearchPlan } from './search-plan.ts';
@@ -55,9 +55,12 @@ function describeSurprise({ step, known, seen }: Surprise): string {
   return `the lock does different things in the same schedule: "${sayStop(step)}" gave "${say(known)}" once, and "${say(seen)}" another time`;
 }
 
-function describeCoverage({ plan, searches }: SearchFacts): string {
+function describeCoverage({ plan, searches, rungs }: SearchFacts): string {
+  // A rung is listed only once it is known which variations matter in it. One without a clock stands for any pauses.
+  const isListed = (bounds: Bounds): boolean =>
+    rungs.some((rung) => covers(rung, Number.isFinite(bounds.pauses) ? bounds : { ...bounds, pauses: 0 }));
   const covered = (searches[0]?.exhausted ?? [])
-    .filter((bounds) => bounds.procs > 1 && searches.every((search) => search.hasCovered(bounds)))
+    .filter((bounds) => bounds.procs > 1 && isListed(bounds) && searches.every((search) => search.hasCovered(bounds)))
     .map((bounds) => ({ ...bounds, pauses: Math.min(bounds.pauses, plan.bounds.pauses) }));
   const widest = widestOf(covered);
   const how = plan.strategy === 'random' ? 'random walks within' : 'the search of';

@@ -10,18 +10,12 @@ import type { SearchSite } from './driver/search-site.ts';
 import { type SearchEnvironment, VariationSearch } from './driver/variation-search.ts';
 import { MAX_CALLS } from './model/audit.ts';
 import { ladderTo, PLAINEST } from './model/bounds.ts';
+import type { Model } from './model/model.ts';
 import type { Bounds, State } from './model/state.ts';
 import type { SearchPlan } from './search-plan.ts';
-import { TRACED_VARIATIONS, VARIATION_NAMES, VARIATIONS, type VariationFacts } from './variations.ts';
+import { TRACED_VARIATIONS, VARIATION_NAMES, VARIATIONS, type Variation } from './variations.ts';
 
 const WALKS_AFTER = 0.6;
-/** How many schedules are repeated after each rung, to see whether a variation matters. */
-const SAMPLES = { cheap: 200, costly: 3 };
-
-function spreadOver<T>(items: readonly T[], count: number): T[] {
-  const length = Math.min(count, items.length);
-  return Array.from({ length }, (_, index) => items[Math.floor(((index + 1) * items.length) / length) - 1] as T);
-}
 
 export class Exploration {
   readonly findings: Findings;
@@ -177,43 +171,49 @@ export class Exploration {
     });
   }
 
-  /** Repeats the usual search's schedules with days between their steps. If one goes otherwise, time is searched too. */
+  /** Repeats the usual search's samples with days between their steps. If one goes otherwise, time is searched too. */
   private async sampleTime(): Promise<void> {
+    const { scheduler } = this.usual;
+    if (!this.executor.sightings.has('unused time') || !scheduler.traits.ignoresTime) return;
+    if (await this.anyDiffers(this.aged, (model, state) => scheduler.repeatsWhenAged(model, state))) {
+      scheduler.traits.ignoresTime = false;
+    }
+  }
+
+  /** Repeats the usual search's samples under each variation. If one goes otherwise, that variation is searched too. */
+  private async sampleVariations(): Promise<void> {
+    for (const [search, repeated] of this.idle) {
+      const { scheduler, variation } = search;
+      if (!this.executor.sightings.has(VARIATIONS[variation as Variation].trigger)) continue;
+      scheduler.size = this.usual.scheduler.size;
+      // No sample could show that a longer pause matters nowhere.
+      if (
+        variation === 'aged' ||
+        (await this.anyDiffers(repeated, (model, state) => scheduler.repeats(model, state)))
+      ) {
+        this.idle.delete(search);
+        this.active.push(search);
+      }
+    }
+  }
+
+  /** Tries each sample that is not yet among the `repeated`, until one goes otherwise or the search is over. */
+  private async anyDiffers(
+    repeated: WeakSet<State>,
+    repeats: (model: Model, state: State) => Promise<boolean>,
+  ): Promise<boolean> {
     const { scheduler, known } = this.usual;
-    if (!known || !this.executor.sightings.has('unused time')) return;
-    const samples = scheduler.samplesOf(known.model).filter((state) => !this.aged.has(state));
+    if (!known) return false;
+    let differs = false;
     const repeat = async (state: State): Promise<void> => {
-      this.aged.add(state);
-      if (this.isOver() || !scheduler.traits.ignoresTime) return;
-      if (!(await scheduler.repeatsWhenAged(known.model, state))) scheduler.traits.ignoresTime = false;
+      if (differs || repeated.has(state) || this.isOver()) return;
+      repeated.add(state);
+      if (!(await repeats(known.model, state))) differs = true;
     };
-    await pMap(samples, repeat, {
+    await pMap([...scheduler.samplesOf(known.model)], repeat, {
       concurrency: await this.executor.prepare(scheduler.size.procs),
       stopOnError: false,
     }).catch((error: AggregateError) => Promise.reject(error.errors[0]));
-  }
-
-  /** Repeats the usual search's schedules under each variation. If one goes otherwise, that variation is searched too. */
-  private async sampleVariations(): Promise<void> {
-    const { scheduler, known } = this.usual;
-    if (!known) return;
-    for (const [search, repeated] of this.idle) {
-      const { trigger, isCostly }: VariationFacts = VARIATIONS[search.variation as keyof typeof VARIATIONS];
-      if (!this.executor.sightings.has(trigger)) continue;
-      // No sample could show that a longer pause matters nowhere.
-      if (search.variation === 'aged' && this.idle.delete(search)) {
-        this.active.push(search);
-        continue;
-      }
-      const samples = scheduler.samplesOf(known.model).filter((state) => !repeated.has(state));
-      search.scheduler.size = scheduler.size;
-      for (const state of spreadOver(samples, isCostly ? SAMPLES.costly : SAMPLES.cheap)) {
-        if (this.isOver() || (await search.scheduler.repeats(known.model, state))) continue;
-        this.idle.delete(search);
-        this.active.push(search);
-        break;
-      }
-      for (const state of samples) repeated.add(state);
-    }
+    return differs;
   }
 }

@@ -90,6 +90,19 @@ describe('what is controlled shows its bug', () => {
     expect((await replay(file)).status).toBe('reproduced');
   });
 
+  test.each([1, 2, 3])('a first use that goes wrong only after %i of the steps of a holder', async (steps) => {
+    const members = `async tryAcquire({ path }) {
+      const isFirst = uses++ === 0, marks = [1, 2, 3, 4, 5].map((mark) => path + mark);
+      if (!folder(path)) {
+        const seen = marks.findIndex((mark) => !fs.existsSync(mark));
+        return isFirst && seen === ${steps} ? { release() {} } : null;
+      }
+      for (const mark of marks) folder(mark);
+      return { release: () => fs.rmdirSync(path) };
+    }`;
+    expect((await findRace(members, {}, 'let uses = 0;')).trace.variation).toBe('first-use');
+  });
+
   test('calls that are made at once', async () => {
     const { trace } = await findRace(`async tryAcquire({ path }) {
       if (!folder(path)) return null;

@@ -8,8 +8,6 @@ export interface VariationFacts {
   needs: string;
   /** It is one case of too many to search, so a lock to which it matters cannot be exhausted. */
   isSample?: boolean;
-  /** Each schedule starts processes, so few are spent on finding out whether it matters. */
-  isCostly?: boolean;
 }
 
 export const VARIATIONS = {
@@ -18,7 +16,7 @@ export const VARIATIONS = {
   'falling-ids': { trigger: 'identity', needs: 'ids that fall as pids rise' },
   'reversed-calls': { trigger: 'concurrency', needs: 'a later call to overtake one that is still under way' },
   aged: { trigger: 'time', needs: 'a long pause' },
-  'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before', isCostly: true },
+  'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before' },
 } as const satisfies Record<string, VariationFacts>;
 
 export type Variation = keyof typeof VARIATIONS;
