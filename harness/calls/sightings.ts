@@ -22,6 +22,7 @@ const KINDS = {
   'writes outside': ['unseen', (what) => `the lock changes ${what}, outside context.dir; keep its files in there`],
   compound: ['unseen', (what) => `${what} makes several system calls, and was held as one`],
   clock: ['unseen', (what) => `the lock reads ${what}, which the virtual clock does not cover`],
+  start: ['unseen', () => 'the lock acts on when its process or machine started, which a search cannot choose'],
   timer: [
     'unseen',
     () => 'the lock has a timer that cannot be held: one that outlasts its attempts, or is inside Node',
@@ -58,6 +59,10 @@ const KINDS = {
     () => 'it never acts on the times that it reads, as it did not with days between its steps',
   ],
   waiting: ['assumed', (what) => `a waiter's later wake-ups do as its first did${what && `, as they did in ${what}`}`],
+  'late throw': [
+    'assumed',
+    () => 'a process that has stood still for days, while acquiring or holding, may rightly throw',
+  ],
   'exit hook': ['assumed', () => 'its exit hooks, which are not run, do no harm'],
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],

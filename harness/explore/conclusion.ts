@@ -13,7 +13,7 @@ import type { Surprise } from './model/model.ts';
 import { type Bounds, MAX_PROCS } from './model/state.ts';
 import type { SearchPlan } from './search-plan.ts';
 import { sayStop } from './trace-table.ts';
-import { VARIATIONS, type VariationFacts } from './variations.ts';
+import { hasSample } from './variations.ts';
 
 export interface SearchEnd {
   /** `stopped`: it had found both two leaders and a wedge. */
@@ -75,7 +75,7 @@ function findDoubt({ findings, searches, sightings }: SearchFacts): string | und
   const surprise = searches.flatMap(({ known }) => known?.model.surprises ?? [])[0];
   const draws = sightings.named('draw');
   if (surprise) return describeSurprise(surprise) + (draws ? `; it makes random draws with ${draws}` : '');
-  if (searches.some(({ variation }) => variation && (VARIATIONS[variation] as VariationFacts).isSample)) {
+  if (searches.some(({ variations }) => hasSample(variations))) {
     return `a random draw with ${draws} picks what the lock does, and only the usual, lowest and highest draws were tried`;
   }
   if (searches.some(({ cutShort }) => cutShort))

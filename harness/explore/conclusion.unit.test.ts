@@ -8,7 +8,7 @@ function detailOf(exhausted, rungs) {
   return conclude({
     plan: { bounds: rung(1, 1), starts: ['free'], strategy: 'systematic' },
     findings: { confirmed: new Map(), doubts: new Map(), hasFoundAll: false },
-    searches: [{ exhausted, hasCovered: () => true }],
+    searches: [{ exhausted, variations: [], hasCovered: () => true }],
     sightings: new Sightings(),
     expires: false,
     rungs,

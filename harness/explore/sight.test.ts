@@ -2,23 +2,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { run, writeLock } from '../testing/cli.ts';
-import { explore, replay } from '../testing/exploring.ts';
+import { run } from '../testing/cli.ts';
+import { replay } from '../testing/exploring.ts';
 import { lacksTracer } from '../testing/programs.ts';
-
-const BRISK = { procs: '2', crashes: '0', pauses: '0', from: 'free', 'wedge-after': '60ms', watch: '10ms' };
-const PRELUDE = `
-  import crypto from 'node:crypto';
-  import os from 'node:os';
-  import { once } from 'node:events';
-  import { setTimeout as sleep } from 'node:timers/promises';
-  const tries = (call) => { try { call(); return true; } catch { return false; } };
-  const folder = (path) => tries(() => fs.mkdirSync(path)) ? { release: () => void tries(() => fs.rmdirSync(path)) } : null;`;
-
-const search = (members, flags = {}, prelude = '', ...until) =>
-  explore({ locks: writeLock(members, PRELUDE + prelude), ...BRISK, ...flags }, ...until);
-const findRace = async (members, flags = {}, prelude = '') =>
-  (await search(members, flags, prelude, 'multi-leader')).find('multi-leader');
+import { findRace, search } from '../testing/small-locks.ts';
 
 describe('what is controlled shows its bug', () => {
   test.each([

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import type { Stop } from '../calls/held-contender.ts';
 import { causeOf, UsageError } from '../support/errors.ts';
-import { VARIATION_NAMES } from './variations.ts';
+import { VARIATION_NAMES, type Variation } from './variations.ts';
 
 export const TRACE_FORMAT = 'lockrace-trace';
 export const TRACE_VERSION = 1;
@@ -94,6 +94,8 @@ const traceSchema = z.object({
   timing: z.object({ leaseMs: duration, renewMs: duration, watchMs: duration, wedgeAfterMs: duration }),
   /** What the schedule needs to be otherwise than usual. */
   variation: z.enum(VARIATION_NAMES).optional(),
+  /** The others, if it needs several. */
+  moreVariations: z.array(z.enum(VARIATION_NAMES)).optional(),
   /** In order of appearance. The `newcomer` arrives when all others are done, to see whether the lock can be had. */
   contenders: z.array(contenderSchema).min(1).max(16),
   steps: z.array(stepSchema).min(1),
@@ -102,6 +104,10 @@ const traceSchema = z.object({
 export type Trace = z.infer<typeof traceSchema>;
 export type TraceStep = z.infer<typeof stepSchema>;
 export type TraceVerdict = Trace['verdict'];
+
+export function variationsOf({ variation, moreVariations = [] }: Trace): Variation[] {
+  return variation ? [variation, ...moreVariations] : moreVariations;
+}
 
 /** The step that a contender at `stop` would take, with no result yet. */
 export function toTraceStep(who: number, stop: Stop): TraceStep & { type: 'call' | 'begin' } {

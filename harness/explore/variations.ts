@@ -8,6 +8,8 @@ export interface VariationFacts {
   needs: string;
   /** It is one case of too many to search, so a lock to which it matters cannot be exhausted. */
   isSample?: boolean;
+  /** No real schedule is like it. So it is never searched, and where it matters this is noticed. */
+  reveals?: SightingKind;
 }
 
 export const VARIATIONS = {
@@ -17,6 +19,7 @@ export const VARIATIONS = {
   'reversed-calls': { trigger: 'concurrency', needs: 'a later call to overtake one that is still under way' },
   aged: { trigger: 'time', needs: 'a long pause' },
   'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before' },
+  'early-clock': { trigger: 'time', needs: 'a time before its processes started', reveals: 'start' },
 } as const satisfies Record<string, VariationFacts>;
 
 export type Variation = keyof typeof VARIATIONS;
@@ -25,3 +28,20 @@ export const VARIATION_NAMES = Object.keys(VARIATIONS) as [Variation, ...Variati
 
 /** The tracer has no hold on a program's draws or ids. */
 export const TRACED_VARIATIONS: readonly Variation[] = ['reversed-calls', 'aged'];
+
+export function factsOf(variation: Variation): VariationFacts {
+  return VARIATIONS[variation];
+}
+
+export function hasSample(variations: readonly Variation[]): boolean {
+  return variations.some((one) => factsOf(one).isSample);
+}
+
+/** `variations` and one more, in a fixed order. Undefined if they already fix that thing. */
+export function joinVariation(variations: readonly Variation[], added: Variation): Variation[] | undefined {
+  const clashes = (one: Variation): boolean =>
+    one === added || (factsOf(one).trigger === 'draw' && factsOf(added).trigger === 'draw');
+  return variations.some(clashes)
+    ? undefined
+    : VARIATION_NAMES.filter((one) => one === added || variations.includes(one));
+}

@@ -8,6 +8,7 @@ import { createContext } from './context.ts';
 import { describeError } from './describe.ts';
 import { ownTimers } from './leftovers.ts';
 import { checkHold } from './load-lock.ts';
+import { expectFolder, findFolderMistake } from './node/intercept/first-folder.ts';
 import { addTap } from './node/intercept/steps.ts';
 import type { AnyLock, Wait } from './program/parts.ts';
 import type { Terms } from './protocol.ts';
@@ -155,10 +156,17 @@ export class Session {
     const { lock, context } = this;
     this.enter('acquire');
     this.lostEarly = false;
+    if (!this.terms.keepsNoState) expectFolder(context.dir);
     let since = this.readClock();
     try {
       const given = await (lock.tryAcquire ? lock.tryAcquire(context) : this.waitForLock());
       const hold = checkHold(given, !lock.tryAcquire && !lock.runOnce);
+      const mistake = findFolderMistake();
+      if (mistake) {
+        // Others who share the mistake would wait there for ever.
+        await hold?.release();
+        throw mistake;
+      }
       // A lease counts from before the call, so after a long wait in a queue only a renewal shows what is left of it.
       const hasWaited = !lock.tryAcquire && !this.isExplored && now() - since > context.leaseMs / 2;
       if (hold?.renew && lock.expires && hasWaited) {
@@ -168,7 +176,7 @@ export class Session {
       if (hold && !this.lostEarly) return this.begin(hold, since);
     } catch (error) {
       // A waiting lock may answer the abort by throwing.
-      if (!this.aborter?.signal.aborted) this.reportError(error, since);
+      if (!this.aborter?.signal.aborted) this.reportError(findFolderMistake() ?? error, since);
     }
     this.enter('idle');
   }

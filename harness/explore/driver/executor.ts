@@ -25,7 +25,7 @@ export interface Execution<Copy = unknown> {
 export interface ExecutionPlan {
   /** Everyone who may start. */
   cast: readonly number[];
-  variation?: Variation;
+  variations?: readonly Variation[];
   /** The most that any but the dead holder and the newcomers will be asked to make. */
   attempts?: number;
   /** File times must show when each file was written. */

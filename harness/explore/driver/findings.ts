@@ -2,17 +2,19 @@
 import type { Sightings } from '../../calls/sightings.ts';
 import type { History } from '../../history/events.ts';
 import { markFatal } from '../fatal-call.ts';
+import { MAX_TRIES } from '../model/audit.ts';
+import { findLateWin } from '../model/long-audit.ts';
 import type { Rules } from '../model/rules.ts';
 import type { Teacher } from '../model/search.ts';
 import { shrink } from '../model/shrink.ts';
 import type { Bounds, Flaw, State } from '../model/state.ts';
 import type { Trace } from '../trace.ts';
-import type { Variation } from '../variations.ts';
+import { hasSample, type Variation } from '../variations.ts';
 import { draftTrace } from './make-trace.ts';
 import { replay } from './replay.ts';
 import type { SearchSite } from './search-site.ts';
 
-/** Of each kind, in each variation. More would only be the same artefact of the virtual clock again. */
+/** Of each kind, in each search. More would only be the same artefact of the virtual clock again. */
 const MAX_CANDIDATES = 4;
 
 export interface Finding {
@@ -27,7 +29,7 @@ export interface Candidate {
   state: State;
   rules: Rules;
   teacher: Teacher;
-  variation?: Variation;
+  variations: readonly Variation[];
 }
 
 /** Works beside the search, since a replay mostly waits. */
@@ -56,16 +58,14 @@ export class Findings {
   }
 
   /** Whether another candidate of this kind would be looked at. */
-  wants(flaw: Flaw, variation?: Variation): boolean {
-    // After days, a waiter's own time limit may rightly have run out.
-    if (flaw === 'error' && variation === 'aged') return false;
-    return !this.isSettled(flaw) && (this.taken.get(`${flaw} ${variation}`) ?? 0) < MAX_CANDIDATES;
+  wants(flaw: Flaw, variations: readonly Variation[]): boolean {
+    return !this.isSettled(flaw) && (this.taken.get(`${flaw} ${variations}`) ?? 0) < MAX_CANDIDATES;
   }
 
   offer(candidate: Candidate): void {
-    const { flaw, variation } = candidate;
-    if (!this.wants(flaw, variation)) return;
-    const key = `${flaw} ${variation}`;
+    const { flaw, variations } = candidate;
+    if (!this.wants(flaw, variations)) return;
+    const key = `${flaw} ${variations}`;
     this.taken.set(key, (this.taken.get(key) ?? 0) + 1);
     const next = (this.queues.get(flaw) ?? Promise.resolve()).then(() => this.confirm(candidate));
     this.queues.set(
@@ -85,15 +85,22 @@ export class Findings {
     return this.confirmed.has(flaw) || (flaw === 'error' && this.confirmed.has('multi-leader'));
   }
 
-  private async confirm({ flaw, state, rules, teacher, variation }: Candidate): Promise<void> {
+  private async confirm({ flaw, state, rules, teacher, variations }: Candidate): Promise<void> {
     if (this.isSettled(flaw) || this.failure || (this.isClosing && this.doubts.has(flaw))) return;
-    const draft = draftTrace(
-      await shrink(state, flaw, rules, teacher),
-      flaw,
-      this.site,
-      variation,
-      rules.model.traits.quiet,
-    );
+    const shrunk = await shrink(state, flaw, rules, teacher);
+    // A deadline that the user has set is the only one, but no wedge may rest on a run of rare draws.
+    if (flaw === 'wedged' && (rules.terms.agesInAudits || hasSample(variations))) {
+      const tries = MAX_TRIES[this.site.setting.lock.isTraced ? 'program' : 'module'];
+      const refusals = await findLateWin(shrunk, tries, rules, teacher);
+      if (refusals !== undefined) {
+        this.doubts.set(
+          flaw,
+          `a lock that nobody held was had only after ${refusals} refusals, more than a search tries`,
+        );
+        return;
+      }
+    }
+    const draft = draftTrace(shrunk, flaw, this.site, variations, rules.model.traits.quiet);
     if (draft.waits === 'simulated' && this.sightings.has('clock')) {
       this.doubts.set(flaw, `a schedule that was ${flaw} has waits that cannot be simulated for this lock`);
       return;

@@ -61,7 +61,7 @@ export function draftTrace(
   state: State,
   verdict: Flaw,
   { setting }: SearchSite,
-  variation?: Variation,
+  variations: readonly Variation[],
   quiet: readonly string[] = [],
 ): Trace {
   const { lock, site, timing } = setting;
@@ -80,6 +80,8 @@ export function draftTrace(
     return [describeStep(who, stepOf(parent, move.who).next, stepOf(after, move.who), move.type === 'skip')];
   });
   const { leaseMs, renewMs, watchMs, wedgeAfterMs } = timing;
+  // Its pauses are among the steps.
+  const [variation, ...more] = variations.filter((one) => one !== 'aged');
   return {
     format: TRACE_FORMAT,
     version: TRACE_VERSION,
@@ -99,7 +101,8 @@ export function draftTrace(
     fs: site.facts.fs,
     hosts: site.hosts.length,
     timing: { leaseMs, renewMs, watchMs, wedgeAfterMs },
-    variation: variation === 'aged' ? undefined : variation,
+    variation,
+    moreVariations: more.length > 0 ? more : undefined,
     contenders: nameCast(cast, site.hosts.length, verdict === 'wedged' ? (state.audit?.subjects ?? []) : []),
     steps,
   };

@@ -18,7 +18,7 @@ import type { Execution } from './executor.ts';
 
 const WATCH_MS = 250;
 
-/** Somebody who may start. Pids rise with ranks, and so do ids unless the variation says otherwise. */
+/** Somebody who may start. Pids rise with ranks, and so do ids unless a variation says otherwise. */
 export interface Role {
   who: number;
   host: number;
@@ -28,7 +28,7 @@ export interface Role {
 
 export interface NodeExecutionOptions {
   roles: readonly Role[];
-  variation?: Variation;
+  variations?: readonly Variation[];
   /** Without it clocks are real. */
   virtual?: { start: ClockStart; fileTimes: boolean };
   /** Calls are described, and all that happens is fit for the judge. */
@@ -51,8 +51,8 @@ interface Member {
   waited?: { at: unknown; ms: number };
 }
 
-function idOf(rank: number, dir: string, variation: Variation | undefined): string {
-  if (variation === 'falling-ids') return `c${99 - rank}-${dir}`;
+function idOf(rank: number, dir: string, falls: boolean): string {
+  if (falls) return `c${99 - rank}-${dir}`;
   return rank === 0 ? `b0-${dir}` : `c${(rank - 1).toString(36)}-${dir}`;
 }
 
@@ -138,11 +138,15 @@ export class NodeExecution implements Execution<SavedEntry[]> {
     await Promise.all([...this.members.values()].map(({ held }) => held.contender.discard()));
   }
 
+  private has(variation: Variation): boolean {
+    return this.options.variations?.includes(variation) === true;
+  }
+
   /** All are taken before any starts, since only then can they be put in the order of their pids. */
   private async reserve(): Promise<void> {
-    const { roles, variation } = this.options;
+    const { roles } = this.options;
     const { hosts } = this.context.setting.site;
-    const fresh = this.options.fresh || variation === 'first-use';
+    const fresh = this.options.fresh || this.has('first-use');
     for (const [index, host] of hosts.entries()) {
       const here = roles.filter((role) => role.host % hosts.length === index).sort((a, b) => a.rank - b.rank);
       const workers = await this.takeAlike(here.map(() => ({ host, fresh })));
@@ -167,12 +171,12 @@ export class NodeExecution implements Execution<SavedEntry[]> {
 
   private async start(who: number): Promise<NodeContender> {
     const { context, options } = this;
-    const { variation, virtual, quiet, seat, isReplay = false, isUnranked = false } = options;
+    const { virtual, quiet, seat, isReplay = false, isUnranked = false } = options;
     const { rank, most } = options.roles.find((role) => role.who === who) as Role;
     const worker = this.reserved.get(who) as Worker;
     this.reserved.delete(who);
-    const contender = context.contenders.adopt(worker, { id: idOf(rank, context.dir, variation) });
-    contender.reusable = variation !== 'first-use';
+    const contender = context.contenders.adopt(worker, { id: idOf(rank, context.dir, this.has('falling-ids')) });
+    contender.reusable = !this.has('first-use');
     const { lock, site } = context.setting;
     if (lock.info.connects) await context.contenders.connect(contender);
     const held = new (lock.isTraced ? TracedContender : NodeContender)(
@@ -192,10 +196,10 @@ export class NodeExecution implements Execution<SavedEntry[]> {
       hasCaches: lock.isTraced && hasCaches(site),
       rank,
       most,
-      draws: variation === 'lowest-draws' ? 'lowest' : variation === 'highest-draws' ? 'highest' : 'seeded',
+      draws: this.has('lowest-draws') ? 'lowest' : this.has('highest-draws') ? 'highest' : 'seeded',
       isForeign,
-      warmsUp: isForeign && variation !== 'first-use',
-      reversesCalls: variation === 'reversed-calls',
+      warmsUp: isForeign && !this.has('first-use'),
+      reversesCalls: this.has('reversed-calls'),
       isUnranked,
     };
     const ended = contender.tasks

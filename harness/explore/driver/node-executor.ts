@@ -17,6 +17,8 @@ import { Seats } from './seats.ts';
 const VIRTUAL_LEAD_MS = 30 * 24 * 60 * 60_000;
 /** Not on the second, which some libraries take as a sign of a coarse filesystem. */
 const VIRTUAL_PHASE_MS = 123;
+/** No pauses make up for it. */
+const EARLY_MS = 400 * 24 * 60 * 60_000;
 const MAX_LANES = 8;
 
 /** The dead holder is the oldest process, and newcomers are the youngest. */
@@ -30,6 +32,11 @@ function ahead(ms: number): number {
 
 export function startClocks(): ClockStart {
   return { wallMs: ahead(Date.now()), monotonicMs: ahead(now()) };
+}
+
+/** Every process has yet to start, and the machine has only just. */
+function clocksBefore({ wallMs }: ClockStart): ClockStart {
+  return { wallMs: wallMs - EARLY_MS, monotonicMs: 1000 + VIRTUAL_PHASE_MS };
 }
 
 export class NodeExecutor implements Executor {
@@ -106,7 +113,7 @@ export class NodeExecutor implements Executor {
 
   private async run(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>, seat?: Seat): Promise<void> {
     const { setting, resources, header, signal } = this.site;
-    const { cast, variation, attempts, fileTimes, quiet } = plan;
+    const { cast, variations, attempts, fileTimes, quiet } = plan;
     let finished = false;
     const history = await runTrial(setting, resources, header, async (context) => {
       const execution = await NodeExecution.open(context, {
@@ -114,11 +121,11 @@ export class NodeExecutor implements Executor {
           ...roleOf(who, this.hosts),
           most: who < DEAD_HOLDER ? { attempts } : { holds: 1 },
         })),
-        variation,
+        variations,
         quiet,
         seat,
         filling: this.filling,
-        virtual: { start: this.start, fileTimes },
+        virtual: { start: variations?.includes('early-clock') ? clocksBefore(this.start) : this.start, fileTimes },
         onSighting: (sighting) => this.sightings.add(sighting),
       });
       await script(execution);

@@ -4,8 +4,9 @@ import { type HeldContender, RUN } from '../../calls/held-contender.ts';
 import { OwnerNames } from '../../calls/owner-names.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import { now } from '../../support/clock.ts';
+import { MAX_TRIES } from '../model/audit.ts';
 import { type Outcome, outcomeOf } from '../model/state.ts';
-import type { Trace, TraceStep } from '../trace.ts';
+import { type Trace, type TraceStep, variationsOf } from '../trace.ts';
 import { followExactly, followLoosely, type Turn } from './follow-step.ts';
 import { NodeExecution } from './node-execution.ts';
 import { startClocks } from './node-executor.ts';
@@ -14,7 +15,6 @@ import { ReplayClock } from './replay-clock.ts';
 /** How long the last state is kept, so that an overlap can be measured. */
 const LINGER_MS = 5;
 const MAX_STEPS_PER_TRY = 1000;
-const SIMULATED_TRIES = 15;
 const MAX_RANK = 89;
 
 function hasRanks({ contenders }: Trace): boolean {
@@ -34,7 +34,7 @@ export class ReplayAttempt {
   }
 
   async run(context: TrialContext): Promise<void> {
-    const { contenders, variation, steps, verdict, tracer, waits } = this.trace;
+    const { contenders, steps, verdict, tracer, waits } = this.trace;
     const isSimulated = waits === 'simulated';
     const roles = contenders.map(({ host, rank }, who) => ({ who, host, rank: rank ?? who + 1 }));
     // One more asks the invariant, since all the others may be dead.
@@ -43,7 +43,7 @@ export class ReplayAttempt {
       : [];
     const execution = await NodeExecution.open(context, {
       roles: [...roles, ...witness],
-      variation,
+      variations: variationsOf(this.trace),
       virtual: isSimulated ? { start: startClocks(), fileTimes: true } : undefined,
       isReplay: true,
       quiet: tracer?.quiet,
@@ -115,15 +115,17 @@ export class ReplayAttempt {
       }
       return true;
     };
-    const everyMs = Math.max(watchMs, clock.isSimulated ? wedgeAfterMs / SIMULATED_TRIES : 0);
-    // A lock that waits by itself keeps its own pace: it may be counting its tries.
-    const sleepOf = ({ stops: [stop] }: HeldContender): number | undefined =>
-      stop?.at === 'sleeping' ? stop.forMs : undefined;
-    // One that spins gets all the real time, since only time in which it ran can count against it.
-    const keepsPace = (one: HeldContender): boolean =>
-      clock.isSimulated ? sleepOf(one) === 0 : sleepOf(one) !== undefined;
+    // A lock may be counting its tries, so they are thinned out only where a simulated wait would have too many.
+    const leastMs = clock.isSimulated ? wedgeAfterMs / MAX_TRIES[this.trace.tracer ? 'program' : 'module'] : 0;
+    const gapOf = ({ stops: [stop] }: HeldContender): number => {
+      const sleepMs = stop?.at === 'sleeping' ? stop.forMs : undefined;
+      if (sleepMs === undefined) return Math.max(watchMs, leastMs);
+      // A waiter keeps its own pace. One that spins gets all the real time: only time in which it ran can count against it.
+      return sleepMs === 0 ? 0 : leastMs - sleepMs;
+    };
     for (const deadline = clock.read() + wedgeAfterMs; clock.read() < deadline; ) {
-      if (!subjects.some(keepsPace)) await clock.wait(Math.max(1, Math.min(everyMs, deadline - clock.read() + 1)));
+      const gapMs = Math.min(...subjects.map(gapOf));
+      if (gapMs > 0) await clock.wait(Math.max(1, Math.min(gapMs, deadline - clock.read() + 1)));
       if (!(await allRefused())) return;
     }
     recorder.record({ type: 'deadline' });

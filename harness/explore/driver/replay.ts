@@ -2,7 +2,7 @@
 import type { History } from '../../history/events.ts';
 import { type Judgement, judge, type Verdict } from '../../judge/judge.ts';
 import { runTrial } from '../../run/run-trial.ts';
-import type { Trace, TraceStep } from '../trace.ts';
+import { type Trace, type TraceStep, variationsOf } from '../trace.ts';
 import { VARIATIONS } from '../variations.ts';
 import { ReplayAttempt } from './replay-attempt.ts';
 import type { SearchSite } from './search-site.ts';
@@ -34,14 +34,14 @@ function pausesHolder(steps: readonly TraceStep[]): boolean {
 
 /** The judge numbers contenders, and a trace names them. */
 function explain(trace: Trace, { findings, leaders, remark }: Judgement, expires: boolean): string {
-  const { contenders, verdict, variation, tracer, waits, steps } = trace;
+  const { contenders, verdict, tracer, waits, steps } = trace;
   const names = leaders.map((who) => contenders[who]?.name).sort();
   const parts =
     verdict === 'multi-leader' ? [`${names.join(' and ')} hold the lock at once`, remark] : [findings[verdict]];
   if (contenders.some(({ role }) => role === 'dead-holder')) {
     parts.push('it starts from the lock of a holder that was killed, which --crashes does not count');
   }
-  if (variation) parts.push(`it needs ${VARIATIONS[variation].needs}`);
+  for (const variation of variationsOf(trace)) parts.push(`it needs ${VARIATIONS[variation].needs}`);
   if (tracer && !expires && verdict === 'multi-leader' && pausesHolder(steps)) parts.push(DECLARE_THRESHOLD);
   if (waits === 'simulated') parts.push('its waits were simulated');
   else if (waits && (verdict === 'wedged' || steps.some(({ type }) => type === 'pause')))

@@ -34,7 +34,7 @@ export class Scheduler implements Teacher {
   schedules = 0;
 
   private readonly executor: Executor;
-  private readonly variation: Variation | undefined;
+  private readonly variations: readonly Variation[];
   private readonly snapshots: Snapshots;
   private readonly starts = new WeakMap<Model, Promise<void>>();
   private readonly samples = new WeakMap<Model, State[]>();
@@ -42,9 +42,9 @@ export class Scheduler implements Teacher {
   private readonly turns = new SharedTurns();
   private probesPids = false;
 
-  constructor(executor: Executor, variation?: Variation) {
+  constructor(executor: Executor, variations: readonly Variation[] = []) {
     this.executor = executor;
-    this.variation = variation;
+    this.variations = variations;
     this.snapshots = new Snapshots(executor);
     this.traits = { coarse: executor.hasCaches, fileTimes: false };
   }
@@ -206,7 +206,7 @@ export class Scheduler implements Teacher {
     ];
     let schedule: Schedule | undefined;
     const { fileTimes, quiet } = model.traits;
-    const plan = { cast, variation: this.variation, attempts: this.size.attempts, fileTimes, quiet };
+    const plan = { cast, variations: this.variations, attempts: this.size.attempts, fileTimes, quiet };
     await this.executor.execute(plan, async (execution) => {
       if (snapshot && execution.comesAfter?.(snapshot.owner) === false) return;
       schedule = new Schedule(model, execution, onStep, trustsTrail ? trail : []);

@@ -1,4 +1,4 @@
-// The search of one lock under one variation: its model, and what has been covered with it.
+// The search of one lock under one set of variations: its model, and what has been covered with it.
 import { AGES_MS, OLDEST_MS } from '../model/ages.ts';
 import { covers } from '../model/bounds.ts';
 import { describeWait, waitBesideHolder } from '../model/long-wait.ts';
@@ -29,7 +29,7 @@ export interface SearchEnvironment {
   /** Readies workers, and says how many schedules may run at once. */
   prepare(procs: number): Promise<number>;
   isOver(): boolean;
-  wants(flaw: Flaw, variation?: Variation): boolean;
+  wants(flaw: Flaw, variations: readonly Variation[]): boolean;
   offer(candidate: Candidate): void;
 }
 
@@ -45,7 +45,7 @@ function withAge(terms: SearchEnvironment['terms']): SearchEnvironment['terms'] 
 }
 
 export class VariationSearch {
-  readonly variation: Variation | undefined;
+  readonly variations: readonly Variation[];
   readonly scheduler: Scheduler;
   readonly exhausted: Bounds[] = [];
   states = 0;
@@ -56,13 +56,15 @@ export class VariationSearch {
   known: Known | undefined;
 
   private readonly environment: SearchEnvironment;
+  private readonly isAged: boolean;
   private restarts = 0;
 
-  constructor(environment: SearchEnvironment, variation?: Variation) {
+  constructor(environment: SearchEnvironment, variations: readonly Variation[] = []) {
     this.environment = environment;
-    this.variation = variation;
-    this.scheduler = new Scheduler(environment.executor, variation);
-    this.scheduler.traits.ignoresTime = environment.mayIgnoreTime && variation === undefined;
+    this.variations = variations;
+    this.isAged = variations.includes('aged');
+    this.scheduler = new Scheduler(environment.executor, variations);
+    this.scheduler.traits.ignoresTime = environment.mayIgnoreTime && variations.length === 0;
   }
 
   /** Only random walks are left to it. */
@@ -100,7 +102,7 @@ export class VariationSearch {
     if (model.surprises.length > surprises) this.restarts++;
     else if (rules.pausesMatter === pausesMatter) {
       // A lock that never read a clock would have done the same after any pause. The aged search leaves schedules out.
-      const isTimeless = !pausesMatter && this.variation !== 'aged';
+      const isTimeless = !pausesMatter && !this.isAged;
       if (coverage.complete) this.exhausted.push(isTimeless ? { ...bounds, pauses: Number.POSITIVE_INFINITY } : bounds);
       else this.overflowed ||= !isOver();
     }
@@ -120,7 +122,7 @@ export class VariationSearch {
   }
 
   async prepare(bounds: Bounds): Promise<Search> {
-    const { environment, scheduler, variation } = this;
+    const { environment, scheduler, variations } = this;
     const { sightings } = environment.executor;
     const lanes = await environment.prepare(bounds.procs);
     if (!this.isCurrent) this.exhausted.length = 0;
@@ -133,23 +135,26 @@ export class VariationSearch {
     const fromStale = stale && !sightings.isBlind && environment.starts.includes('dead-holder');
     if (fromStale) await scheduler.prepareStart(model, stale, guideOf({ rules, wantsWedges: () => true }));
     // With no pause in them, those from a free lock are the usual search's schedules.
-    const fromFree = (environment.starts.includes('free') || !fromStale) && (variation !== 'aged' || bounds.pauses > 0);
+    const fromFree = (environment.starts.includes('free') || !fromStale) && (!this.isAged || bounds.pauses > 0);
     return {
       rules,
       teacher: scheduler,
       starts: [...(fromFree ? [EMPTY] : []), ...(fromStale ? [stale] : [])],
       lanes,
       isOver: environment.isOver,
-      wantsWedges: () => environment.wants('wedged', variation) && !sightings.mayWakeUnseen,
-      onCandidate: (flaw, state, rules) =>
-        scheduler.fits(rules.model) && environment.offer({ flaw, state, rules, teacher: scheduler, variation }),
+      wantsWedges: () => environment.wants('wedged', variations) && !sightings.mayWakeUnseen,
+      onCandidate: (flaw, state, rules) => {
+        if (!scheduler.fits(rules.model)) return;
+        if (rules.threwAfterAges(state)) sightings.add({ kind: 'late throw' });
+        else environment.offer({ flaw, state, rules, teacher: scheduler, variations });
+      },
     };
   }
 
   /** Has one process take the lock on its own. Killed there, it is the dead holder. */
   private async takeFreeLock(): Promise<Known> {
     const { executor, plain } = this.environment;
-    const terms = this.variation === 'aged' ? withAge(this.environment.terms) : this.environment.terms;
+    const terms = this.isAged ? withAge(this.environment.terms) : this.environment.terms;
     this.scheduler.traits.quiet ??= executor.quiet;
     const model = new Model(this.scheduler.traits, terms, plain);
     const step = { type: 'step', who: DEAD_HOLDER } as const;

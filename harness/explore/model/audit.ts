@@ -9,6 +9,8 @@ const TRIES_WHEN_AGED = 3;
 /** Beyond these, one acquire, renew or release is taken to be going round for ever. */
 export const MAX_CALLS = { module: 100, program: 1000 };
 export const MAX_SLEEPS = 32;
+/** How often a subject tries at most, in a wait that is simulated. */
+export const MAX_TRIES = { module: 400, program: 50 };
 
 export function hostOf(who: number, hosts: number): number {
   if (who >= NEWCOMER) return who - NEWCOMER;
@@ -46,10 +48,12 @@ export interface AuditTerms {
   agesInAudits?: boolean;
   /** How often a process on its own is refused, or sleeps, before it has the free lock. That uses up no round or try. */
   freeRefusals: number;
+  /** In place of the usual few. */
+  tries?: number;
 }
 
-function countTriesDue({ isTimed }: Audit, { agesInAudits }: AuditTerms): number {
-  return TRIES + (isTimed && agesInAudits ? TRIES_WHEN_AGED : 0);
+function countTriesDue({ isTimed }: Audit, { agesInAudits, tries }: AuditTerms): number {
+  return tries ?? TRIES + (isTimed && agesInAudits ? TRIES_WHEN_AGED : 0);
 }
 
 /** Undefined when the audit is over. */

@@ -14,6 +14,7 @@ import {
   type Move,
   type State,
   stepOf,
+  trailOf,
 } from './state.ts';
 
 export interface SearchTerms extends ModelTerms, AuditTerms {
@@ -59,6 +60,15 @@ export class Rules {
     if (last.damaged || state.inspection === 'broken') return 'damaged';
     if (last.outcome === 'error' && !state.audit?.isAged) return 'error';
     return leaders === 0 && this.auditOf(state) === 'wedged' ? 'wedged' : undefined;
+  }
+
+  /** Whether the last to move threw in a round in which it had stood still for days. Its own time limit may rightly have run out. */
+  threwAfterAges(state: State): boolean {
+    const who = lastMover(state) ?? -1;
+    if (!this.terms.shorterPausesMs || this.findingIn(state) !== 'error') return false;
+    const trail = trailOf(state);
+    const began = trail.findLastIndex((one) => lastMover(one) === who && isBefore(stepOf(one.parent, who), 'acquire'));
+    return trail.slice(began).some(({ move, audit }) => move.type === 'pause' && !audit);
   }
 
   auditOf(state: State): ReturnType<typeof concludeAudit> {

@@ -1,6 +1,7 @@
 // The one place that every intercepted call passes through, and the taps that watch or hold it there.
 import { resolve, sep } from 'node:path';
 import type { SystemCall } from '../../syscall/system-call.ts';
+import { forgetFolderUse, notePath } from './first-folder.ts';
 import { readPath } from './split/arguments.ts';
 
 /** One step: a single system call under the trial's directory, a probe of a pid, or a `context.step`. */
@@ -50,6 +51,7 @@ export function setScope(directory: string | undefined): void {
   taps = [];
   turnstile = undefined;
   onOutside = undefined;
+  forgetFolderUse();
   if (descriptors.size > 0) descriptors.clear();
 }
 
@@ -103,9 +105,11 @@ export function inScope(path: string | undefined): boolean {
 
 /** The step that a node:fs call is, if it is one. */
 export function describeCall(name: string, args: readonly unknown[]): NodeCall | undefined {
-  // Descriptors are followed even with no tap, since a later tap may meet them.
-  if (scope === undefined || depth > 0 || (taps.length === 0 && name !== 'open' && name !== 'close')) return undefined;
+  if (scope === undefined || depth > 0) return undefined;
   const subject = args[name === 'symlink' ? 1 : 0];
+  notePath(subject);
+  // Descriptors are followed even with no tap, since a later tap may meet them.
+  if (taps.length === 0 && name !== 'open' && name !== 'close') return undefined;
   const fd = typeof subject === 'number' ? subject : (subject as { fd?: number } | null | undefined)?.fd;
   if (fd !== undefined) {
     const path = descriptors.get(fd);

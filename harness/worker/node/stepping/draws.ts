@@ -6,6 +6,8 @@ import { sight } from './sight.ts';
 
 /** The share of the range that the lowest and the highest draws come from. Less would make honest nonces collide. */
 const EXTREME = 0.001;
+/** Later draws are as usual. No run of luck lasts for ever, and one that did would wedge a lock that recovers by lot. */
+const MAX_EXTREME_DRAWS = 64;
 const STRATA = 16;
 const CELLS = 256;
 
@@ -30,7 +32,7 @@ function draw(what: string): number | undefined {
   const turn = scramble(++source.made);
   const stratum = (turn + 7 * rank) % STRATA;
   const value = (stratum + ((scramble(turn + rank) % CELLS) + realRandom()) / CELLS) / STRATA;
-  if (draws === 'seeded') return value;
+  if (draws === 'seeded' || source.made > MAX_EXTREME_DRAWS) return value;
   return value * EXTREME + (draws === 'lowest' ? 0 : 1 - EXTREME);
 }
 

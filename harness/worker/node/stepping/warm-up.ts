@@ -5,6 +5,7 @@ import { now } from '../../../support/clock.ts';
 import { removeTree } from '../../../support/remove-tree.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
+import { expectFolder, forgetFolderUse } from '../intercept/first-folder.ts';
 import { isBusyElsewhere } from './escapes.ts';
 import { HeldTimers, MAX_TIMER_MS } from './held-timers.ts';
 import { setWarmingUp, sight } from './sight.ts';
@@ -47,8 +48,10 @@ export async function warmUp({ lock, context }: Session): Promise<void> {
   const step = <T>(_: string, call: () => T): T => call();
   const quiet = { step, lost: (): void => {}, queued: (): void => {} };
   mkdirSync(dir);
+  expectFolder(dir);
   setWarmingUp(true);
   await holdOnce(lock, { ...context, ...quiet, dir, path: `${dir}/lock` });
   setWarmingUp(false);
   removeTree(dir);
+  forgetFolderUse();
 }
