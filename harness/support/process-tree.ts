@@ -4,6 +4,9 @@ import fs from 'node:fs';
 // Taken before a worker intercepts them.
 const { existsSync, readdirSync, readFileSync } = fs;
 
+/** Only a program that forks without end needs so many. */
+const MAX_ROUNDS = 1000;
+
 /** Empty if the process has gone. */
 export function readProc(pid: number | 'sys', name: string): string {
   try {
@@ -58,21 +61,55 @@ export function listOtherGroups(root: number): number[] {
   return [...new Set(groups)].filter((group) => group > 1 && group !== own);
 }
 
+/**
+ * Signals each descendant's group as it is found, so that none can run ahead of the search. Returns the numbers of the
+ * groups that they are in, or may have been about to make.
+ */
+function catchOtherGroups(root: number, signal: 'SIGKILL' | 'SIGSTOP'): number[] {
+  const own = Number(readStatFields(root)[2]);
+  const seen = new Set<number>();
+  const groups = new Set<number>();
+  // One whose parent ends meanwhile moves to the root, which is therefore asked until it has no more.
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const unread = listChildren(root, [root]).filter((pid) => !seen.has(pid));
+    if (unread.length === 0) break;
+    for (const pid of unread) {
+      seen.add(pid);
+      // It may leave its group just before the signal, for one that has its own number.
+      for (const group of [Number(readStatFields(pid)[2]), pid].filter((one) => one > 1 && one !== own)) {
+        signalGroup(group, signal);
+        groups.add(group);
+      }
+      unread.push(...listChildren(pid, listThreads(pid)));
+    }
+  }
+  return [...groups];
+}
+
 /** kill -9 for what this process has started in other groups. */
 export function killOtherGroups(): void {
-  for (const group of canListChildren() ? listOtherGroups(process.pid) : []) signalGroup(group, 'SIGKILL');
+  if (canListChildren()) catchOtherGroups(process.pid, 'SIGKILL');
+}
+
+function killTree(root: number): number[] {
+  // Neither side may live to see the other's end, and act on it.
+  const freezes = listDescendants(root, 0).length > 0;
+  if (freezes) signalGroup(root, 'SIGSTOP');
+  const groups = freezes ? catchOtherGroups(root, 'SIGSTOP').filter((group) => signalGroup(group, 'SIGKILL')) : [];
+  signalGroup(root, 'SIGKILL');
+  return groups;
 }
 
 /** As `signalGroup`, and for the groups that its descendants have moved to, which it returns. */
 export function signalTree(root: number, signal: NodeJS.Signals): number[] {
+  if (signal === 'SIGKILL') return killTree(root);
   let groups = listOtherGroups(root);
-  // Neither side may live to see the other's end, and act on it.
-  const freezes = groups.length > 0 && (signal === 'SIGKILL' || signal === 'SIGTERM');
+  const freezes = groups.length > 0 && signal === 'SIGTERM';
   if (freezes) {
-    for (const group of [root, ...(signal === 'SIGKILL' ? groups : [])]) signalGroup(group, 'SIGSTOP');
+    signalGroup(root, 'SIGSTOP');
     groups = [...new Set([...groups, ...listOtherGroups(root)])];
   }
   for (const group of [...groups, root]) signalGroup(group, signal);
-  if (freezes && signal === 'SIGTERM') signalGroup(root, 'SIGCONT');
+  if (freezes) signalGroup(root, 'SIGCONT');
   return groups;
 }
