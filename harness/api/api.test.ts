@@ -65,7 +65,7 @@ test('a wedge that does not replay does not fail assertExclusive, and it points 
       }
     }`);
   const warned = once(process, 'warning');
-  await assertExclusive(lock, { crashes: 0, pauses: 0, wedgeAfter: '2s' });
+  await assertExclusive(lock, { crashes: 0, pauses: 0, pauseFor: '50ms', wedgeAfter: '2s' });
   expect((await warned)[0].message).toContain('pauseFor');
 });
 

@@ -126,7 +126,7 @@ export class Exploration {
       if (sightings.isBlind || !(await this.cover(bounds))) break;
       if (!hasWaited && bounds.procs > 1) await this.searches.usual.waitLong({ ...target, procs: 2 });
       hasWaited ||= bounds.procs > 1;
-      if (bounds === target || !this.isOver()) this.rungs.push(bounds);
+      if (bounds === target || (bounds.procs > 1 && !this.isOver())) this.rungs.push(bounds);
       if (bounds === target) return true;
     }
     if (sightings.isBlind) await this.cover(PLAINEST);
@@ -143,7 +143,9 @@ export class Exploration {
         await this.searchRung(search, bounds, isOver);
         if (!wasBlind && search.hasCovered(bounds)) await this.searches.sampleTime(search);
       }
-      if (!wasBlind) await this.searches.sampleVariations(search);
+      // A lone process is only a quick way to most wedges, and is not worth combining variations for.
+      if (!wasBlind && (bounds.procs > 1 || search === this.searches.usual))
+        await this.searches.sampleVariations(search);
     }
     return !isOver();
   }
