@@ -12,7 +12,7 @@ describe('a flaw that needs two variations', () => {
       if (uses++ === 0) tries(() => Date.now() - fs.statSync(path).mtimeMs > 60_000 && fs.rmdirSync(path));
       return folder(path);
     }`;
-    const { trace } = await findRace(members, { pauses: '1' }, 'let uses = 0;');
+    const { trace } = await findRace(members, { from: 'dead-holder' }, 'let uses = 0;');
     expect(trace.variation).toBe('first-use');
     expect(trace.steps).toContainEqual({ type: 'pause', ms: 70_000 });
   });
@@ -80,7 +80,21 @@ describe('the start of a process', () => {
     },
   );
 
-  test('is not if the lock only measures a time from it', async () => {
+  test('is no cause for an error, though the lock hangs on a clock from before it', async () => {
+    const members = 'async tryAcquire({ path }) { while (Date.now() < loadedAt); return folder(path); }';
+    expect((await search(members, {}, 'const loadedAt = Date.now();')).verdicts).toEqual(['unsupported']);
+  });
+
+  test('does not make time run backwards for a lock that remembers it', async () => {
+    const members = `async tryAcquire({ path }) {
+      if (Date.now() < last - 1000) throw new Error('the clock moved backwards');
+      last = Date.now();
+      return folder(path);
+    }`;
+    expect((await search(members, { 'pause-for': '1s' }, 'let last = 0;')).verdicts).toEqual(['exhausted']);
+  });
+
+  test('is not noticed if the lock only measures a time from it', async () => {
     const members = `async tryAcquire({ path }) {
       const since = process.uptime(), hold = folder(path);
       return hold && process.uptime() - since > 60 ? (hold.release(), null) : hold;
@@ -127,6 +141,26 @@ describe('a lock that recovers only after many tries is not wedged', () => {
   });
 });
 
+describe('a wedge is shown in a simulated wait', () => {
+  test.each([
+    ['though the waiter would use up its retries', 'for (let left = 50; left > 0; left--)', 'await sleep(100)', '20s'],
+    // In real time it would outlast the test.
+    ['though the waiter wakes itself', 'for (;;)', 'await nudge(dir)', '60m'],
+  ])('%s', async (_, loop, wait, deadline) => {
+    const members = `async acquire({ dir, path }) {
+      ${loop} { const hold = folder(path); if (hold) return hold; ${wait}; }
+      throw new Error('busy');
+    }`;
+    const prelude = `const nudge = (dir) => new Promise((done) => {
+      const end = () => { watcher.close(); clearTimeout(timer); done(); };
+      const watcher = fs.watch(dir, end), timer = setTimeout(end, 9500);
+      folder(dir + '/' + process.pid).release();
+    });`;
+    const { find } = await search(members, { from: 'dead-holder', 'wedge-after': deadline }, prelude, 'wedged');
+    expect(find('wedged').trace.waits).toBe('simulated');
+  });
+});
+
 describe('a module that keeps to its first folder', () => {
   const prelude = 'let first; const take = (dir) => (fs.mkdirSync(dir, { recursive: true }), folder(dir + "/lock"));';
   const stuck = 'async tryAcquire({ dir }) { return take((first ??= dir)); }';
@@ -145,7 +179,8 @@ describe('a module that keeps to its first folder', () => {
   });
 
   test('but one that only looks there is not', async () => {
-    const members = 'async tryAcquire({ dir }) { fs.existsSync((first ??= dir) + "/lock"); return take(dir); }';
+    const members =
+      'async tryAcquire({ dir }) { fs.existsSync((first ??= dir) + "/lock"); return folder(Buffer.from(dir + "/lock")); }';
     expect((await search(members, {}, prelude)).verdicts).toEqual(['exhausted']);
   });
 });

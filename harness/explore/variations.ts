@@ -8,8 +8,6 @@ export interface VariationFacts {
   needs: string;
   /** It is one case of too many to search, so a lock to which it matters cannot be exhausted. */
   isSample?: boolean;
-  /** No real schedule is like it. So it is never searched, and where it matters this is noticed. */
-  reveals?: SightingKind;
 }
 
 export const VARIATIONS = {
@@ -19,7 +17,8 @@ export const VARIATIONS = {
   'reversed-calls': { trigger: 'concurrency', needs: 'a later call to overtake one that is still under way' },
   aged: { trigger: 'time', needs: 'a long pause' },
   'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before' },
-  'early-clock': { trigger: 'time', needs: 'a time before its processes started', reveals: 'start' },
+  /** No real schedule is like it. So it is never searched, and only shows whether a lock acts on when it started. */
+  'early-clock': { trigger: 'time', needs: 'a time before its processes started' },
 } as const satisfies Record<string, VariationFacts>;
 
 export type Variation = keyof typeof VARIATIONS;

@@ -4,7 +4,6 @@ import { type HeldContender, RUN } from '../../calls/held-contender.ts';
 import { OwnerNames } from '../../calls/owner-names.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import { now } from '../../support/clock.ts';
-import { MAX_TRIES } from '../model/audit.ts';
 import { type Outcome, outcomeOf } from '../model/state.ts';
 import { type Trace, type TraceStep, variationsOf } from '../trace.ts';
 import { followExactly, followLoosely, type Turn } from './follow-step.ts';
@@ -28,9 +27,12 @@ export class ReplayAttempt {
   lostMs = 0;
 
   private readonly trace: Trace;
+  /** In a simulated wait for the wedge deadline. */
+  private readonly mostTries: number;
 
-  constructor(trace: Trace) {
+  constructor(trace: Trace, mostTries: number) {
     this.trace = trace;
+    this.mostTries = mostTries;
   }
 
   async run(context: TrialContext): Promise<void> {
@@ -116,17 +118,20 @@ export class ReplayAttempt {
       return true;
     };
     // A lock may be counting its tries, so they are thinned out only where a simulated wait would have too many.
-    const leastMs = clock.isSimulated ? wedgeAfterMs / MAX_TRIES[this.trace.tracer ? 'program' : 'module'] : 0;
+    const leastMs = clock.isSimulated ? wedgeAfterMs / this.mostTries : 0;
+    let lastTryMs = leastMs;
     const gapOf = ({ stops: [stop] }: HeldContender): number => {
       const sleepMs = stop?.at === 'sleeping' ? stop.forMs : undefined;
       if (sleepMs === undefined) return Math.max(watchMs, leastMs);
       // A waiter keeps its own pace. One that spins gets all the real time: only time in which it ran can count against it.
-      return sleepMs === 0 ? 0 : leastMs - sleepMs;
+      return sleepMs === 0 ? 0 : leastMs - lastTryMs;
     };
     for (const deadline = clock.read() + wedgeAfterMs; clock.read() < deadline; ) {
       const gapMs = Math.min(...subjects.map(gapOf));
       if (gapMs > 0) await clock.wait(Math.max(1, Math.min(gapMs, deadline - clock.read() + 1)));
+      const before = clock.read();
       if (!(await allRefused())) return;
+      lastTryMs = clock.read() - before;
     }
     recorder.record({ type: 'deadline' });
     const lastChange = recorder.events.findLast(({ type }) => type === 'fault' || type === 'released');

@@ -2,12 +2,15 @@
 import type { History } from '../../history/events.ts';
 import { type Judgement, judge, type Verdict } from '../../judge/judge.ts';
 import { runTrial } from '../../run/run-trial.ts';
+import { MAX_TRIES } from '../model/audit.ts';
 import { type Trace, type TraceStep, variationsOf } from '../trace.ts';
 import { VARIATIONS } from '../variations.ts';
 import { ReplayAttempt } from './replay-attempt.ts';
 import type { SearchSite } from './search-site.ts';
 
-const MAX_TRIES = 5;
+const MAX_GOES = 5;
+/** Too few to use up a waiter's retries. */
+const FEW_TRIES = 15;
 
 export interface Replay {
   /** `not-reproduced`: every step went as in the trace, but the judge did not find what the trace says. */
@@ -69,9 +72,13 @@ function conclude(trace: Trace, { followed, divergence }: ReplayAttempt, history
 }
 
 /** A go that fails is repeated if the machine was so slow that a lease may have run out unasked. */
-export async function replay(trace: Trace, { setting, resources, header, signal }: SearchSite): Promise<Replay> {
-  for (let tries = 1; ; tries++) {
-    const attempt = new ReplayAttempt(trace);
+async function follow(
+  trace: Trace,
+  { setting, resources, header, signal }: SearchSite,
+  mostTries: number,
+): Promise<Replay> {
+  for (let goes = 1; ; goes++) {
+    const attempt = new ReplayAttempt(trace, mostTries);
     const history = await runTrial(setting, resources, header, (context) => attempt.run(context));
     signal.throwIfAborted();
     const outcome = conclude(trace, attempt, history);
@@ -79,6 +86,13 @@ export async function replay(trace: Trace, { setting, resources, header, signal 
     // Slowness cannot be why a newcomer got the lock.
     const mayRepeat =
       wasSlow && !(trace.verdict === 'wedged' && outcome.status === 'not-reproduced' && outcome.verdict === 'ok');
-    if (outcome.status === 'reproduced' || tries >= (mayRepeat ? MAX_TRIES : 1)) return outcome;
+    if (outcome.status === 'reproduced' || goes >= (mayRepeat ? MAX_GOES : 1)) return outcome;
   }
+}
+
+export async function replay(trace: Trace, site: SearchSite): Promise<Replay> {
+  const outcome = await follow(trace, site, MAX_TRIES[trace.tracer ? 'program' : 'module']);
+  // All its retries did not get a waiter the lock, so fewer may be spread over the time that is to be shown.
+  const gaveUp = trace.verdict === 'wedged' && outcome.status === 'not-reproduced' && outcome.verdict === 'error';
+  return gaveUp && trace.waits === 'simulated' ? follow(trace, site, FEW_TRIES) : outcome;
 }

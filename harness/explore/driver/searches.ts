@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import type { Model } from '../model/model.ts';
 import type { State } from '../model/state.ts';
 import { factsOf, joinVariation, type Variation } from '../variations.ts';
+import { SearchOver } from './executor.ts';
 import { type SearchEnvironment, VariationSearch } from './variation-search.ts';
 
 interface Varied {
@@ -48,28 +49,51 @@ export class Searches {
   /** Repeats the samples of `base` under each further variation. If one goes otherwise, that set is searched too. */
   async sampleVariations(base: VariationSearch): Promise<void> {
     const { sightings } = this.environment.executor;
-    for (const added of this.possible) {
-      const { trigger, reveals } = factsOf(added);
+    const triggered = this.possible.filter((one) => sightings.has(factsOf(one).trigger));
+    if (triggered.includes('early-clock') && !sightings.has('start')) await this.sampleStart(base);
+    for (const added of triggered.filter((one) => one !== 'early-clock')) {
       const variations = joinVariation(base.variations, added);
-      if (!variations || !sightings.has(trigger) || (reveals && sightings.has(reveals))) continue;
-      const { search, repeated } = this.variedBy(variations);
+      if (!variations) continue;
+      const { search, repeated } = this.variedBy(variations, base);
       if (this.active.includes(search)) continue;
-      const { scheduler } = search;
-      scheduler.size = base.scheduler.size;
       // No sample could show that a longer pause matters nowhere.
       const matters =
-        added === 'aged' || (await this.anyDiffers(base, repeated, (model, state) => scheduler.repeats(model, state)));
-      if (matters && reveals) sightings.add({ kind: reveals });
-      else if (matters) this.active.push(search);
+        added === 'aged' ||
+        (await this.anyDiffers(base, repeated, (model, state) => search.scheduler.repeats(model, state)));
+      if (matters) this.active.push(search);
     }
   }
 
-  private variedBy(variations: readonly Variation[]): Varied {
+  /** Repeats the samples of `base` on an early clock, in fresh processes: for any other, time would run backwards. */
+  private async sampleStart(base: VariationSearch): Promise<void> {
+    const withFirstUse = joinVariation(base.variations, 'first-use');
+    const fresh = withFirstUse && this.variedBy(withFirstUse, base);
+    // That search has samples of its own.
+    if (fresh && this.active.includes(fresh.search)) return;
+    const early = this.variedBy([...(withFirstUse ?? base.variations), 'early-clock'], base);
+    const repeats = async (model: Model, state: State): Promise<boolean> => {
+      const isSame = await early.search.scheduler.repeats(model, state).catch((error: unknown) => {
+        // To hang at such a time is no fault.
+        if (error instanceof SearchOver && error.verdict === 'error') return false;
+        throw error;
+      });
+      // Fresh processes are costly, so the one schedule answers for both variations.
+      if (isSame) fresh?.repeated.add(state);
+      return isSame || (fresh !== undefined && !(await fresh.search.scheduler.repeats(model, state)));
+    };
+    if (await this.anyDiffers(base, early.repeated, repeats))
+      this.environment.executor.sightings.add({ kind: 'start' });
+  }
+
+  /** Fit to repeat the schedules of `base`. */
+  private variedBy(variations: readonly Variation[], base: VariationSearch): Varied {
     const key = variations.join();
     if (!this.varied.has(key)) {
       this.varied.set(key, { search: new VariationSearch(this.environment, variations), repeated: new WeakSet() });
     }
-    return this.varied.get(key) as Varied;
+    const varied = this.varied.get(key) as Varied;
+    if (!this.active.includes(varied.search)) varied.search.scheduler.size = base.scheduler.size;
+    return varied;
   }
 
   /** Tries each sample that is not yet among the `repeated`, until one goes otherwise or the search is over. */

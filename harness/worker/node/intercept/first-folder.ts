@@ -24,10 +24,11 @@ export function expectFolder(dir: string): void {
   if (firstDir !== dir) use ??= { first: firstDir + sep, own: dir + sep };
 }
 
-export function notePath(path: unknown): void {
-  if (!use || use.inOwn || typeof path !== 'string') return;
-  if (path.startsWith(use.own)) use.inOwn = true;
-  else if (path.startsWith(use.first)) use.inFirst = true;
+export function notePath(given: unknown, toPath: (given: unknown) => string | undefined): void {
+  if (!use || use.inOwn) return;
+  const path = toPath(given);
+  if (path?.startsWith(use.own)) use.inOwn = true;
+  else if (path?.startsWith(use.first)) use.inFirst = true;
 }
 
 /** Call when an acquire has ended. */

@@ -107,7 +107,7 @@ export function inScope(path: string | undefined): boolean {
 export function describeCall(name: string, args: readonly unknown[]): NodeCall | undefined {
   if (scope === undefined || depth > 0) return undefined;
   const subject = args[name === 'symlink' ? 1 : 0];
-  notePath(subject);
+  notePath(subject, toPath);
   // Descriptors are followed even with no tap, since a later tap may meet them.
   if (taps.length === 0 && name !== 'open' && name !== 'close') return undefined;
   const fd = typeof subject === 'number' ? subject : (subject as { fd?: number } | null | undefined)?.fd;
