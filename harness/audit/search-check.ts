@@ -57,8 +57,7 @@ export class SearchCheck {
   /** `cutShort` is why a search did not get to its end, if one did not. */
   conclude(cutShort: Gap, inapplicable?: string): Check {
     const { endings, observations, schedules } = this;
-    const all = endings.flatMap(({ covered = [] }) => covered).filter(({ procs }) => procs > 1);
-    const widest = widestOf(all);
+    const widest = widestOf(endings.flatMap(({ covered = [] }) => covered));
     const assumed = endings.findLast((one) => one.assumed?.length)?.assumed;
     const tried = [
       countOf(schedules, 'schedule'),

@@ -55,7 +55,14 @@ function describeSurprise({ step, known, seen }: Surprise): string {
   return `the lock does different things in the same schedule: "${sayStop(step)}" gave "${say(known)}" once, and "${say(seen)}" another time`;
 }
 
-function describeCoverage({ plan, searches, rungs }: SearchFacts): string {
+function describeStarts({ plan, searches }: SearchFacts): string {
+  const starts = searches[0]?.known?.stale ? plan.starts : (['free'] as const);
+  const words = { free: 'a free lock', 'dead-holder': 'the lock of a holder that was killed beforehand' };
+  return starts.map((start) => `from ${words[start]}`).join(' and ');
+}
+
+function describeCoverage(facts: SearchFacts): string {
+  const { plan, searches, rungs } = facts;
   // A rung is listed only once it is known which variations matter in it. One without a clock stands for any pauses.
   const isListed = (bounds: Bounds): boolean =>
     rungs.some((rung) => covers(rung, Number.isFinite(bounds.pauses) ? bounds : { ...bounds, pauses: 0 }));
@@ -65,7 +72,7 @@ function describeCoverage({ plan, searches, rungs }: SearchFacts): string {
   const widest = widestOf(covered);
   const how = plan.strategy === 'random' ? 'random walks within' : 'the search of';
   const shown = widest.length > 0 ? `; covered in full: ${widest.map(describeBounds).join('; ')}` : '';
-  return `the budget ended ${how} ${describeBounds(plan.bounds)}${shown}`;
+  return `the budget ended ${how} ${describeBounds(plan.bounds)}, ${describeStarts(facts)}${shown}`;
 }
 
 /** Why exclusion is not shown even within the rungs that were searched to the end, if it is not. */
@@ -105,12 +112,6 @@ function listUntried({ plan: { bounds, starts, pauseMs, agesInPauses } }: Search
         : `a threshold above ${formatDuration(pauseMs)} (--pause-for)`),
     'failing calls, wrong clocks and other surroundings (lockrace run --exp all)',
   ].filter((one) => one !== false);
-}
-
-function describeStarts({ plan, searches }: SearchFacts): string {
-  const starts = searches[0]?.known?.stale ? plan.starts : (['free'] as const);
-  const words = { free: 'a free lock', 'dead-holder': 'the lock of a holder that was killed beforehand' };
-  return starts.map((start) => `from ${words[start]}`).join(' and ');
 }
 
 export function conclude(facts: SearchFacts): SearchEnd {

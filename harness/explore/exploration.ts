@@ -17,10 +17,8 @@ import { TRACED_VARIATIONS, VARIATION_NAMES, type Variation } from './variations
 
 const WALKS_AFTER = 0.6;
 
-function listVariations({ isTraced, known }: LockUnderTest, { agesInPauses }: SearchPlan): Variation[] {
-  return (isTraced ? TRACED_VARIATIONS : VARIATION_NAMES).filter(
-    (one) => (one !== 'aged' || agesInPauses) && (one !== 'early-clock' || !known.staysInSight),
-  );
+function listVariations({ isTraced }: LockUnderTest, { agesInPauses }: SearchPlan): Variation[] {
+  return (isTraced ? TRACED_VARIATIONS : VARIATION_NAMES).filter((one) => one !== 'aged' || agesInPauses);
 }
 
 export class Exploration {

@@ -17,8 +17,6 @@ export const VARIATIONS = {
   'reversed-calls': { trigger: 'concurrency', needs: 'a later call to overtake one that is still under way' },
   aged: { trigger: 'time', needs: 'a long pause' },
   'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before' },
-  /** No real schedule is like it. So it is never searched, and only shows whether a lock acts on when it started. */
-  'early-clock': { trigger: 'time', needs: 'a time before its processes started' },
 } as const satisfies Record<string, VariationFacts>;
 
 export type Variation = keyof typeof VARIATIONS;

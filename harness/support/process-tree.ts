@@ -92,10 +92,12 @@ export function killOtherGroups(): void {
 }
 
 function killTree(root: number): number[] {
-  // Neither side may live to see the other's end, and act on it.
-  const freezes = listDescendants(root, 0).length > 0;
-  if (freezes) signalGroup(root, 'SIGSTOP');
-  const groups = freezes ? catchOtherGroups(root, 'SIGSTOP').filter((group) => signalGroup(group, 'SIGKILL')) : [];
+  let groups: number[] = [];
+  if (listDescendants(root, 0).length > 0) {
+    // Neither side may live to see the other's end, and act on it.
+    signalGroup(root, 'SIGSTOP');
+    groups = catchOtherGroups(root, 'SIGSTOP').filter((group) => signalGroup(group, 'SIGKILL'));
+  }
   signalGroup(root, 'SIGKILL');
   return groups;
 }

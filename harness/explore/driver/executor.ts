@@ -26,6 +26,8 @@ export interface ExecutionPlan {
   /** Everyone who may start. */
   cast: readonly number[];
   variations?: readonly Variation[];
+  /** The clocks show a time before any process started. No real schedule is like that, so none is searched. */
+  isEarly?: boolean;
   /** The most that any but the dead holder and the newcomers will be asked to make. */
   attempts?: number;
   /** File times must show when each file was written. */

@@ -113,7 +113,7 @@ export class NodeExecutor implements Executor {
 
   private async run(plan: ExecutionPlan, script: (execution: Execution) => Promise<void>, seat?: Seat): Promise<void> {
     const { setting, resources, header, signal } = this.site;
-    const { cast, variations, attempts, fileTimes, quiet } = plan;
+    const { cast, variations, isEarly, attempts, fileTimes, quiet } = plan;
     let finished = false;
     const history = await runTrial(setting, resources, header, async (context) => {
       const execution = await NodeExecution.open(context, {
@@ -125,7 +125,7 @@ export class NodeExecutor implements Executor {
         quiet,
         seat,
         filling: this.filling,
-        virtual: { start: variations?.includes('early-clock') ? clocksBefore(this.start) : this.start, fileTimes },
+        virtual: { start: isEarly ? clocksBefore(this.start) : this.start, fileTimes },
         onSighting: (sighting) => this.sightings.add(sighting),
       });
       await script(execution);

@@ -8,12 +8,14 @@ import { beginAudit } from '../model/audit.ts';
 import { agrees, type Model, type Traits } from '../model/model.ts';
 import type { Guide, Teacher } from '../model/search.ts';
 import { DEAD_HOLDER, isTurn, type Move, NEWCOMER, type State, stepOf, trailOf } from '../model/state.ts';
-import type { Variation } from '../variations.ts';
-import type { Executor } from './executor.ts';
+import type { ExecutionPlan, Executor } from './executor.ts';
 import { Schedule, type StepListener } from './schedule.ts';
 import { Snapshots } from './snapshots.ts';
 
 const MAX_FAMILIAR_NAMES = 10_000;
+
+/** What all the schedules of one scheduler have in common. */
+type Conditions = Pick<ExecutionPlan, 'variations' | 'isEarly'>;
 
 function movesOf(trail: readonly State[]): Move[] {
   return trail.map(({ move }) => move as Move);
@@ -34,7 +36,7 @@ export class Scheduler implements Teacher {
   schedules = 0;
 
   private readonly executor: Executor;
-  private readonly variations: readonly Variation[];
+  private readonly conditions: Conditions;
   private readonly snapshots: Snapshots;
   private readonly starts = new WeakMap<Model, Promise<void>>();
   private readonly samples = new WeakMap<Model, State[]>();
@@ -42,9 +44,9 @@ export class Scheduler implements Teacher {
   private readonly turns = new SharedTurns();
   private probesPids = false;
 
-  constructor(executor: Executor, variations: readonly Variation[] = []) {
+  constructor(executor: Executor, conditions: Conditions = {}) {
     this.executor = executor;
-    this.variations = variations;
+    this.conditions = conditions;
     this.snapshots = new Snapshots(executor);
     this.traits = { coarse: executor.hasCaches, fileTimes: false };
   }
@@ -206,7 +208,7 @@ export class Scheduler implements Teacher {
     ];
     let schedule: Schedule | undefined;
     const { fileTimes, quiet } = model.traits;
-    const plan = { cast, variations: this.variations, attempts: this.size.attempts, fileTimes, quiet };
+    const plan = { ...this.conditions, cast, attempts: this.size.attempts, fileTimes, quiet };
     await this.executor.execute(plan, async (execution) => {
       if (snapshot && execution.comesAfter?.(snapshot.owner) === false) return;
       schedule = new Schedule(model, execution, onStep, trustsTrail ? trail : []);

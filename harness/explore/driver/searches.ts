@@ -4,6 +4,7 @@ import type { Model } from '../model/model.ts';
 import type { State } from '../model/state.ts';
 import { factsOf, joinVariation, type Variation } from '../variations.ts';
 import { SearchOver } from './executor.ts';
+import { Scheduler } from './scheduler.ts';
 import { type SearchEnvironment, VariationSearch } from './variation-search.ts';
 
 interface Varied {
@@ -23,6 +24,8 @@ export class Searches {
   private readonly varied = new Map<string, Varied>();
   /** The samples that were repeated with days between their steps. */
   private readonly aged = new WeakSet<State>();
+  /** The samples that were repeated on an early clock, and for each search the scheduler that does so. */
+  private readonly early = { repeated: new WeakSet<State>(), schedulers: new Map<VariationSearch, Scheduler>() };
 
   constructor(environment: SearchEnvironment, possible: readonly Variation[]) {
     this.environment = environment;
@@ -34,6 +37,7 @@ export class Searches {
   get schedules(): number {
     let sum = this.usual.scheduler.schedules;
     for (const { search } of this.varied.values()) sum += search.scheduler.schedules;
+    for (const { schedules } of this.early.schedulers.values()) sum += schedules;
     return sum;
   }
 
@@ -50,8 +54,9 @@ export class Searches {
   async sampleVariations(base: VariationSearch): Promise<void> {
     const { sightings } = this.environment.executor;
     const triggered = this.possible.filter((one) => sightings.has(factsOf(one).trigger));
-    if (triggered.includes('early-clock') && !sightings.has('start')) await this.sampleStart(base);
-    for (const added of triggered.filter((one) => one !== 'early-clock')) {
+    if (triggered.includes('first-use') && sightings.has('time') && !sightings.has('start'))
+      await this.sampleStart(base);
+    for (const added of triggered) {
       const variations = joinVariation(base.variations, added);
       if (!variations) continue;
       const { search, repeated } = this.variedBy(variations, base);
@@ -70,9 +75,14 @@ export class Searches {
     const fresh = withFirstUse && this.variedBy(withFirstUse, base);
     // That search has samples of its own.
     if (fresh && this.active.includes(fresh.search)) return;
-    const early = this.variedBy([...(withFirstUse ?? base.variations), 'early-clock'], base);
+    const { executor } = this.environment;
+    const { schedulers, repeated } = this.early;
+    const early =
+      schedulers.get(base) ?? new Scheduler(executor, { variations: withFirstUse ?? base.variations, isEarly: true });
+    schedulers.set(base, early);
+    early.size = base.scheduler.size;
     const repeats = async (model: Model, state: State): Promise<boolean> => {
-      const isSame = await early.search.scheduler.repeats(model, state).catch((error: unknown) => {
+      const isSame = await early.repeats(model, state).catch((error: unknown) => {
         // To hang at such a time is no fault.
         if (error instanceof SearchOver && error.verdict === 'error') return false;
         throw error;
@@ -81,8 +91,7 @@ export class Searches {
       if (isSame) fresh?.repeated.add(state);
       return isSame || (fresh !== undefined && !(await fresh.search.scheduler.repeats(model, state)));
     };
-    if (await this.anyDiffers(base, early.repeated, repeats))
-      this.environment.executor.sightings.add({ kind: 'start' });
+    if (await this.anyDiffers(base, repeated, repeats)) executor.sightings.add({ kind: 'start' });
   }
 
   /** Fit to repeat the schedules of `base`. */
@@ -102,14 +111,15 @@ export class Searches {
     repeated: WeakSet<State>,
     repeats: (model: Model, state: State) => Promise<boolean>,
   ): Promise<boolean> {
-    if (!known) return false;
+    const samples = known ? scheduler.samplesOf(known.model).filter((state) => !repeated.has(state)) : [];
+    if (!known || samples.length === 0) return false;
     let differs = false;
     const repeat = async (state: State): Promise<void> => {
-      if (differs || repeated.has(state) || this.environment.isOver()) return;
+      if (differs || this.environment.isOver()) return;
       repeated.add(state);
       if (!(await repeats(known.model, state))) differs = true;
     };
-    await pMap([...scheduler.samplesOf(known.model)], repeat, {
+    await pMap(samples, repeat, {
       concurrency: await this.environment.prepare(scheduler.size.procs),
       stopOnError: false,
     }).catch((error: AggregateError) => Promise.reject(error.errors[0]));

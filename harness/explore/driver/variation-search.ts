@@ -41,7 +41,7 @@ interface Known {
 }
 
 function withAge(terms: SearchEnvironment['terms']): SearchEnvironment['terms'] {
-  return { ...terms, pauseMs: OLDEST_MS, shorterPausesMs: AGES_MS.filter((ms) => ms > terms.pauseMs) };
+  return { ...terms, pauseMs: OLDEST_MS, aged: { shorterPausesMs: AGES_MS.filter((ms) => ms > terms.pauseMs) } };
 }
 
 export class VariationSearch {
@@ -63,7 +63,7 @@ export class VariationSearch {
     this.environment = environment;
     this.variations = variations;
     this.isAged = variations.includes('aged');
-    this.scheduler = new Scheduler(environment.executor, variations);
+    this.scheduler = new Scheduler(environment.executor, { variations });
     this.scheduler.traits.ignoresTime = environment.mayIgnoreTime && variations.length === 0;
   }
 

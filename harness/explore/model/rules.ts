@@ -22,8 +22,8 @@ export interface SearchTerms extends ModelTerms, AuditTerms {
   renewMs: number;
   pauseMs: number;
   agesInPauses?: boolean;
-  /** A finding with longer pauses than this is tried with these. */
-  shorterPausesMs?: readonly number[];
+  /** Set in the search whose pauses last for days. A finding there is tried with these shorter ones. */
+  aged?: { shorterPausesMs: readonly number[] };
   hasInvariant?: boolean;
   /** Contenders are given nothing that differs, so whichever starts first may be called the first. */
   areAlike?: boolean;
@@ -65,7 +65,7 @@ export class Rules {
   /** Whether the last to move threw in a round in which it had stood still for days. Its own time limit may rightly have run out. */
   threwAfterAges(state: State): boolean {
     const who = lastMover(state) ?? -1;
-    if (!this.terms.shorterPausesMs || this.findingIn(state) !== 'error') return false;
+    if (!this.terms.aged || this.findingIn(state) !== 'error') return false;
     const trail = trailOf(state);
     const began = trail.findLastIndex((one) => lastMover(one) === who && isBefore(stepOf(one.parent, who), 'acquire'));
     return trail.slice(began).some(({ move, audit }) => move.type === 'pause' && !audit);

@@ -118,7 +118,7 @@ export async function shrink(found: State, verdict: Flaw, rules: Rules, teacher:
   };
 
   let best = found;
-  for (const ms of rules.terms.shorterPausesMs ?? []) {
+  for (const ms of rules.terms.aged?.shorterPausesMs ?? []) {
     const state = await follow(withPauses(planOf(found), ms, model));
     best = state ?? found;
     if (state) break;
