@@ -96,7 +96,7 @@ const MUTANTS = [
       const hold = await flock.tryAcquire(context);
       return hold && { release() { gone(() => fs.unlinkSync(context.path)); hold.release(); } };
     }`,
-    flags: { procs: '3' },
+    flags: { procs: '3', from: 'free' },
   },
   {
     name: 'an O_EXCL file with a threshold of its own, which does not say that it expires',

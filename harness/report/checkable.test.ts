@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { lockrace, MAIN, readCsv, run, tempDir, writeLock, writeTemp } from '../testing/cli.ts';
+import { explore } from '../testing/exploring.ts';
 import { EVENTS, readAll, report, saveRun } from '../testing/folders.ts';
 import { historyOf } from '../testing/histories.ts';
 
@@ -45,7 +46,7 @@ test('two leaders in a race come with their calls, source lines and owners, and 
 });
 
 test("a search's diagram is folded, marks the fatal call, and agrees with the table", async () => {
-  const { out } = await run('explore --locks lease --crashes 0 --pauses 0 --budget 4m');
+  const { out } = await explore({ locks: 'lease', crashes: '0', pauses: '0' }, 'multi-leader');
   const { markdown, read } = await report(out);
   const mermaid = read('charts/sequence-lease-local-multi-leader.mmd');
   expect(mermaid.match(/->>/g).length).toBeLessThan(12);
