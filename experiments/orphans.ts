@@ -2,8 +2,9 @@
 // the protected work, no rival may get in. Once only idle ones are left, a rival must.
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
+import { longHoldMs } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { askOne, describeSelf, expectSuccessor, longHoldMs } from './support/surroundings.ts';
+import { askOne, describeSelf, expectSuccessor } from './support/surroundings.ts';
 import { lacksSigterm } from './support/windows.ts';
 
 interface Orphaning extends Variant {
@@ -49,7 +50,7 @@ async function orphanProgram(trial: Trial, holder: Contender, rival: Contender, 
     // A lock may be freed only after a tidying up, or be taken only once it is old enough.
     if (hasWork) {
       await trial.watch([rival], () => 0);
-      if (!(await trial.until(() => rival.hasHeld, longHoldMs(trial)))) await trial.awaitRefusals();
+      if (!(await trial.until(() => rival.hasHeld, longHoldMs(trial.setting)))) await trial.awaitRefusals();
       await trial.halt([rival]);
     }
     await trial.release(holder);

@@ -1,9 +1,9 @@
 // A contender that was refused, or is still waiting, ends. Whatever it tidies up, the holder's lock must stay.
 import { eventsOf } from '../harness/history/events.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
-import type { Setting } from '../harness/run/setting.ts';
+import { longHoldMs, type Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { longHoldMs, STEADY_LEASE_MS, tryToIntrude } from './support/surroundings.ts';
+import { STEADY_LEASE_MS, tryToIntrude } from './support/surroundings.ts';
 import { lacksSigterm } from './support/windows.ts';
 
 interface Ending extends Variant {
@@ -49,7 +49,7 @@ export default {
     // A command exits by itself: at once, or when it gives up waiting. One that never does gets SIGTERM after all.
     const { exec } = trial.setting.lock;
     const hasEnded = (): boolean => loser.hasHeld || eventsOf(trial, 'ended').some(({ who }) => who === loser.who);
-    if (exec && !signal) await trial.until(hasEnded, longHoldMs(trial));
+    if (exec && !signal) await trial.until(hasEnded, longHoldMs(trial.setting));
     if (loser.hasHeld) return;
 
     const order = { signal: exec ? ('SIGTERM' as const) : signal, patienceMs: PATIENCE_MS };

@@ -42,7 +42,9 @@ export class Churning {
       .ask(living, 'acquire or release', async (one) => this.loops.get(one), extraMs)
       // Damage outranks an error, so it is looked for even after one.
       .finally(() => audit(trial, extraMs));
-    if (served.includes(false)) await trial.volleyUntilWon(living);
+    // A win by one that has been served would say nothing of those that still wait.
+    const unserved = living.filter((_, index) => served[index] === false);
+    if (unserved.length > 0) await trial.volleyUntilWon(unserved);
   }
 }
 

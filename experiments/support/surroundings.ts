@@ -32,11 +32,6 @@ export async function tryToIntrude(trial: Trial, rival: Contender): Promise<void
   }
 }
 
-/** How long a holder can be kept holding, for others to show what they do in time. A command never renews its lease. */
-export function longHoldMs({ setting, timing }: Trial): number {
-  return Math.min(timing.wedgeAfterMs, setting.lock.info.expires ? timing.leaseMs / 2 : Number.POSITIVE_INFINITY);
-}
-
 /** Call last. A fault that works on a module's own calls and clocks may not have reached a lease that goes round them. */
 export async function requireSight(trial: Trial, contender: Contender): Promise<void> {
   const { known, info, service } = trial.setting.lock;

@@ -98,6 +98,8 @@ export type WorkerReport =
   | { type: 'launched' }
   | { type: 'ended'; code?: number; signal?: string; wins?: boolean; stderr?: string }
   | { type: 'write-refused' }
+  /** SIGTERM has arrived, and the lock has a handler of its own for it, which may end the process as it likes. */
+  | { type: 'handling' }
   | { type: 'resource'; writes: ResourceWrite[] }
   /** A fault inside the worker took effect. */
   | { type: 'fired'; kind: string };

@@ -58,6 +58,7 @@ const EVENTS = new Map<unknown, z.ZodType>(
     ended: event({ who }, { code: number, signal: text, wins: flag, stderr: text }),
     invariant: event({ status: number, done: number }, { killed: number, output: text }),
     'write-refused': BY_CONTENDER,
+    handling: BY_CONTENDER,
     resource: event({ writes: z.array(fields({ value: number }, { token: number })) }),
     fired: event({ kind: text }, { who }),
     joined: event({ who }, { host: text }),

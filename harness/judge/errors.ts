@@ -29,6 +29,7 @@ function describeExit({ who, code, signal, stderr }: EventOf<'exit'>): string {
 
 function isExpected({ code, signal }: EventOf<'exit'>, sent: string | undefined, inRelease: boolean): boolean {
   if (sent === 'kill') return signal === 'SIGKILL';
+  if (sent === 'handled') return code !== undefined || signal === 'SIGTERM';
   // A library's own exit hook may end the process first, in the way that the signal would have.
   if (sent === 'term') return signal === 'SIGTERM' || code === 143 || (code === 0 && !inRelease);
   return sent !== undefined;
@@ -44,6 +45,7 @@ export function findFailures({ events }: History): Failures {
     if (event.type === 'fault' && (event.kind === 'kill' || event.kind === 'term'))
       signalled.set(event.who, event.kind);
     else if (event.type === 'discarded') signalled.set(event.who, 'discarded');
+    else if (event.type === 'handling' && signalled.get(event.who) === 'term') signalled.set(event.who, 'handled');
     else if (event.type === 'releasing') releasing.add(event.who);
     else if (event.type === 'released') releasing.delete(event.who);
     else if (event.type === 'unsupported') failures.unsupported ??= event.message;

@@ -58,6 +58,9 @@ function apply(hold: OpenHold, event: HistoryEvent, header: TrialHeader): number
     case 'error':
       note(event.type, event.since);
       return undefined;
+    case 'handling':
+      hold.lastSeen = Math.max(hold.lastSeen, event.t);
+      return undefined;
     case 'renewed':
       if (!event.heartbeat) hold.renewedFrom ??= hold.grants[0]?.end;
       note(event.heartbeat ? 'heartbeat' : 'renewed', event.since);

@@ -4,6 +4,7 @@ import { formatDuration } from '../support/duration.ts';
 import type { Contender } from './contender.ts';
 import { outage } from './faults.ts';
 import { finishAndCheck } from './invariant.ts';
+import { longHoldMs } from './setting.ts';
 import type { TrialContext } from './trial-context.ts';
 
 /** One look could be no more than a step on the way to a grant. */
@@ -52,13 +53,18 @@ async function isAnyWaiting({ waits }: TrialContext, rivals: readonly Contender[
   return states.some((state) => state !== 'over');
 }
 
-/** A command may sleep before it looks at the lock. A rival gets twice as long as it took to have the lock at best. */
+/**
+ * A command may sleep before it looks at the lock. A rival gets twice as long as it took to have the lock at best. Where a
+ * fault is meant to mislead it about a live holder, it gets far longer, since it may sleep before it judges that holder.
+ */
 function timeToDecide({ recorder, setting }: TrialContext): number {
+  const faults = eventsOf(recorder, 'fault');
+  const mayBeMisled = faults.length > 0 && !faults.some(({ startsGap }) => startsGap);
   const tookMs = eventsOf(recorder, 'acquired').reduce(
     (least, { t, since }) => Math.min(least, t - since),
     setting.timing.wedgeAfterMs,
   );
-  return Math.min(2 * tookMs, setting.timing.wedgeAfterMs);
+  return Math.max(Math.min(2 * tookMs, setting.timing.wedgeAfterMs), mayBeMisled ? longHoldMs(setting) : 0);
 }
 
 /** An `acquire()` that waits never returns a refusal, so the holder holds on until each rival is seen to be kept out. */

@@ -115,7 +115,7 @@ async function lastChance(context: TrialContext, contenders: readonly Contender[
     if (!blocking || states.some((state) => state !== 'idle')) {
       states.push(...(await retry(context, waiters)));
       if (!blocking && anyHasHeld(contenders)) return true;
-      if (!blocking || anyHasHeld(contenders) || states.includes('asleep')) {
+      if (!blocking || anyHasHeld(contenders) || states.includes('asleep') || states.includes('restless')) {
         waits.giveUp('inconclusive', 'a newcomer got the lock before any that were waiting; raise --wedge-after');
       }
     }

@@ -28,3 +28,8 @@ export interface Setting {
   /** From --pause-for. */
   pausesMs?: number[];
 }
+
+/** How long a holder can be kept holding, for others to show what they do in time. A command never renews its lease. */
+export function longHoldMs({ lock, timing }: Setting): number {
+  return Math.min(timing.wedgeAfterMs, lock.info.expires ? timing.leaseMs / 2 : Number.POSITIVE_INFINITY);
+}

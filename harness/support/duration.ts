@@ -1,11 +1,11 @@
 import { UsageError } from './errors.ts';
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 60 * 60_000 };
 const MAX_MS = 24 * 60 * 60_000;
 
-/** Reads `250ms`, `1.5s` or `2m` as whole milliseconds. */
+/** Reads `250ms`, `1.5s`, `2m` or `1h` as whole milliseconds. */
 export function parseDuration(text: string, flag: string): number {
-  const [, amount, unit = ''] = /^(\d+\.?\d*|\.\d+)\s*(ms|s|m)$/.exec(text.trim().toLowerCase()) ?? [];
+  const [, amount, unit = ''] = /^(\d+\.?\d*|\.\d+)\s*(ms|s|m|h)$/.exec(text.trim().toLowerCase()) ?? [];
   if (!amount) throw new UsageError(`${flag} needs a duration with a unit, such as 300ms, 9s or 2m; got "${text}"`);
   const ms = Math.round(Number(amount) * (UNIT_MS[unit] ?? 0));
   if (ms < 1 || ms > MAX_MS) throw new UsageError(`${flag} must be between 1ms and 1440m; got "${text}"`);

@@ -37,7 +37,9 @@ function onUncaught(error: unknown): void {
 }
 
 async function onTerminate(): Promise<void> {
-  await currentSession()?.leave();
+  const session = currentSession();
+  if (!session?.lock.isProgram && process.listenerCount('SIGTERM') > 1) session?.report({ type: 'handling' });
+  await session?.leave();
   process.exit(0);
 }
 

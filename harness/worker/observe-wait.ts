@@ -58,11 +58,12 @@ export class WaitObserver implements Wait {
 
   observe({ looks: wanted, patienceMs, trustsQueued }: WaitOrder): Promise<WaitState> | WaitState {
     if (trustsQueued && this.isQueued) return 'looking';
-    const start = now();
+    const [start, returnsBefore] = [now(), this.returns];
     let [looks, counted, busyAt] = [0, this.returns, start];
     const conclude = (sleeps: number): WaitState | undefined => {
       if (this.isOver) return 'over';
-      if (looks >= wanted || sleeps >= wanted * SLEEPS_PER_LOOK) return this.sleepsLong() ? 'asleep' : 'looking';
+      if (looks >= wanted) return this.sleepsLong() ? 'asleep' : 'looking';
+      if (this.returns === returnsBefore && sleeps >= wanted * SLEEPS_PER_LOOK) return 'restless';
       looks += Number(this.returns > counted);
       if (this.returns > counted || expectsWake() || this.sleepsLong()) busyAt = now();
       counted = this.returns;

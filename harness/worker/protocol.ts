@@ -54,9 +54,10 @@ export interface WaitOrder {
 
 /**
  * Of an `acquire()`. `over`: it has returned, or none was under way. `looking`: it keeps looking at the lock.
+ * `restless`: it keeps waking, but need not be looking; it may sleep in slices.
  * `asleep`: a long timer may yet end the wait. `idle`: nothing of its own will wake it. `not begun`: it has never looked.
  */
-export type WaitState = 'over' | 'looking' | 'asleep' | 'idle' | 'not begun';
+export type WaitState = 'over' | 'looking' | 'restless' | 'asleep' | 'idle' | 'not begun';
 
 /** `foreign`: it must also be watched for ways round node:fs. `traced`: it runs elsewhere, and needs nothing hooked. */
 export type Controlled = 'ours' | 'foreign' | 'traced';

@@ -1,7 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
-import { listDescendants } from '../../support/process-tree.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { now } from '../../support/clock.ts';
+import { listDescendants, readStatFields } from '../../support/process-tree.ts';
 import { settlesWithin } from '../../support/waiting.ts';
 import type { EndOrder } from './parts.ts';
+
+const POLL_MS = 5;
 
 function signalIfThere(pid: number, signal: NodeJS.Signals): void {
   try {
@@ -11,6 +15,13 @@ function signalIfThere(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
+/** Call once `child` has ended on a signal. A wrapper does so at once, while what it started is still tidying up. */
+export async function awaitTidying(child: ChildProcess, patienceMs: number): Promise<void> {
+  const isBusy = (): boolean =>
+    child.stdout?.closed === false || listDescendants(process.pid).some((pid) => readStatFields(pid)[0] !== 'Z');
+  for (const deadline = now() + patienceMs; isBusy() && now() < deadline; ) await sleep(POLL_MS);
+}
+
 /** Resolves once it has ended, or has had its time to. False if it was not running. */
 export async function endChild(child: ChildProcess | undefined, order: EndOrder): Promise<boolean> {
   const { signal, alone, patienceMs } = order;
@@ -18,6 +29,6 @@ export async function endChild(child: ChildProcess | undefined, order: EndOrder)
   const ended = new Promise((done) => child.once('exit', done));
   if (!signal) child.stdin?.end();
   else for (const pid of [child.pid, ...(alone ? [] : listDescendants(child.pid))]) signalIfThere(pid, signal);
-  await settlesWithin(ended, patienceMs);
+  if ((await settlesWithin(ended, patienceMs)) && !alone) await awaitTidying(child, patienceMs);
   return true;
 }

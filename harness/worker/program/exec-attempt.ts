@@ -5,9 +5,12 @@ import { HOLDER_GONE } from '../../history/events.ts';
 import { readStatFields } from '../../support/process-tree.ts';
 import { defer } from '../../support/waiting.ts';
 import type { CommandRun } from './command-run.ts';
+import { awaitTidying } from './end.ts';
 import type { HoldNews, HoldPipe } from './hold-pipe.ts';
 
 const CHECK_EVERY_MS = 20;
+/** Half the time after which a command has hung. */
+const TIDYING_MS = 10_000;
 export const HELD_TWICE = 'the command ran {hold} more than once, or after it had ended; one run is one attempt';
 
 let isTerminating = false;
@@ -78,6 +81,7 @@ export class ExecAttempt {
     if (!this.hasLeft) await sleep(CHECK_EVERY_MS);
     if (!this.hasLeft && !isTerminating) throw this.explainLoss();
     if (this.run.failure) throw this.run.failure;
+    if (isTerminating) await awaitTidying(this.run.child, TIDYING_MS);
   }
 
   private explainLoss(): Error {

@@ -41,7 +41,7 @@ export async function startProgramLock(command: Command, defaultName: string): P
     return {
       token,
       renew: greeting.expires ? async (): Promise<boolean> => (await ask('renew', context)).held : undefined,
-      release: async (): Promise<void> => void (await ask('release', context)),
+      release: (): Promise<void> => ask('release', context).then(() => program.untilTidied()),
     };
   };
 

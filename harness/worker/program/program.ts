@@ -4,7 +4,7 @@ import { HOLDER_GONE } from '../../history/events.ts';
 import { causeOf } from '../../support/errors.ts';
 import { StderrTail } from '../../support/stderr-tail.ts';
 import { quoteLine } from './answers.ts';
-import { endChild } from './end.ts';
+import { awaitTidying, endChild } from './end.ts';
 import type { Command, EndOrder } from './parts.ts';
 import { startFolder } from './placeholders.ts';
 
@@ -20,6 +20,8 @@ interface Question {
 export const MAX_LINE = 4096;
 /** How long an exit waits for the program's last words, and for a SIGTERM that was sent to us both. */
 const LAST_WORDS_MS = 20;
+/** Well within the time after which a call has hung. */
+const TIDYING_MS = 3000;
 
 export class Program {
   readonly child: ChildProcess;
@@ -33,8 +35,9 @@ export class Program {
   private dismissed = false;
   private gone = false;
   private readonly onFailure: (error: Error) => void;
-  private readonly dismiss = (): void => {
-    this.dismissed = true;
+  private isTerminating = false;
+  private readonly onSigterm = (): void => {
+    this.dismissed = this.isTerminating = true;
   };
 
   /** It stays in the worker's process group, so every signal to the worker reaches it and its children. */
@@ -46,7 +49,7 @@ export class Program {
     this.child.stderr?.on('data', (chunk: Buffer) => this.stderr.add(chunk));
     this.child.on('error', (error) => this.fail(`could not be started: ${causeOf(error)}`));
     this.child.on('exit', (code, signal) => setTimeout(() => this.onExit(code, signal), LAST_WORDS_MS));
-    process.prependListener('SIGTERM', this.dismiss);
+    process.prependListener('SIGTERM', this.onSigterm);
   }
 
   /** Sends `request`, if any, and waits for a line that fits. Undefined if the program has ended as it was told to. */
@@ -60,15 +63,20 @@ export class Program {
     });
   }
 
+  /** If SIGTERM has ended it, waits for what it had started. */
+  async untilTidied(): Promise<void> {
+    if (this.isTerminating && this.gone) await awaitTidying(this.child, TIDYING_MS);
+  }
+
   end(order: EndOrder): Promise<boolean> {
-    this.dismiss();
+    this.dismissed = true;
     return endChild(this.child, order);
   }
 
   /** Ends it without a fuss. */
   stop(): void {
-    this.dismiss();
-    process.off('SIGTERM', this.dismiss);
+    this.dismissed = true;
+    process.off('SIGTERM', this.onSigterm);
     this.child.stdin?.end();
     this.child.kill('SIGKILL');
   }

@@ -59,13 +59,14 @@ export class TreeWait implements Wait {
     const dueAt = this.startedAt + leastMs;
     const deadline = Math.max(dueAt, now() + Math.max(patienceMs, 4 * POLL_MS));
     if (!canListChildren()) return (await this.rest(Math.min(patienceMs, SETTLE_MS))) ? 'asleep' : 'over';
-    let [looks, last] = [0, sample()];
+    let [wakes, last] = [0, sample()];
     while (await this.rest(POLL_MS)) {
       const seen = sample();
       const isSame = seen.activity === last.activity;
       if (seen.isAsleep && (isSame || this.hasSlept)) {
         this.hasSlept = true;
-        if (seen.inKernelLock || (trustsQueued && now() >= dueAt) || (!isSame && ++looks >= wanted)) return 'looking';
+        if (seen.inKernelLock || (trustsQueued && now() >= dueAt)) return 'looking';
+        if (!isSame && ++wakes >= wanted) return 'restless';
       }
       // One that polls quickly is seldom seen twice in the same sleep.
       this.hasSlept ||= seen.isAsleep && last.isAsleep;
