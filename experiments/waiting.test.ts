@@ -62,6 +62,30 @@ test('a waiter that nothing will ever wake is a wedge, though the lock is free',
   ]);
 });
 
+test('so it is in churn, where another goes on winning', async () => {
+  const members = 'async acquire({ path, id }) { return isFirst(id) ? excl(path) : new Promise(() => {}); }';
+  expect(await verdicts('--exp churn --procs 2 --trials 1 --wedge-after 200ms', members)).toMatchObject([
+    { verdict: 'wedged' },
+  ]);
+});
+
+test('a waiter that sleeps in slices is not a wedge', async () => {
+  const members = 'async acquire({ path }) { const hold = excl(path); while (!hold) await sleep(10); return hold; }';
+  const command = writeTemp('slices.sh', 'mkdir "$1" || while :; do sleep 0.05; done; trap \'rmdir "$1"\' TERM; "$2"');
+  const locks = [writeLock(members, PRELUDE), `exec:sh ${command} {lock} {hold}`];
+  const { trials } = await run('--exp term --procs 2 --trials 1 --wedge-after 1s --locks', [locks.join()]);
+  expect(trials.map(({ verdict }) => verdict)).toEqual(['inconclusive', 'inconclusive']);
+});
+
+test('a rival that sleeps before it misjudges the holder is waited for', async () => {
+  const command = writeTemp(
+    'grace.sh',
+    `[ -e "$1" ] && sleep 1 && [ $(($(date +%s) - $(cat "$1"))) -lt 14 ] && exit 1; date +%s >"$1"; "$2"; rm -f "$1"`,
+  );
+  const { trials } = await run('--exp skew --procs 2 --trials 1 --locks', [`exec:sh ${command} {lock} {hold}`]);
+  expect(trials).toMatchObject([{ verdict: 'multi-leader' }]);
+});
+
 test('a lock that backs off without looking is not a wedge', async () => {
   const members =
     'async tryAcquire({ path }) { const hold = refused ? null : excl(path); refused = !hold; return hold; }';

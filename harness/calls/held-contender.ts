@@ -35,6 +35,8 @@ export interface StepResult {
   /** In the order in which it made them. */
   claims: Claim[];
   holds: boolean;
+  /** Of the grant, if it has just acquired. */
+  token?: number;
   /** The resource shows damage. */
   damaged: boolean;
   /** It read a clock; or a file's times, and perhaps a clock too. */

@@ -49,10 +49,16 @@ const KINDS = {
   ],
   draw: ['assumed', (what) => `no random draw from ${what} picks another branch`],
   identity: ['assumed', () => 'ids and pids matter only by their order, and are not reused'],
+  probe: ['assumed', () => 'a process whose rounds are over stays alive, unless it is one of the crashes'],
+  'folder order': [
+    'assumed',
+    () => 'the order in which opendir gives entries picks no other branch than the sorted one',
+  ],
   step: ['assumed', () => 'each context.step() is atomic, and no native call is made outside one'],
   'reads outside': ['assumed', (what) => `${what}, outside context.dir, does not change`],
   logs: ['assumed', (what) => `no contender reads what it writes to ${what}`],
   concurrency: ['assumed', () => 'calls that one process has under way at once run in the order made, or in reverse'],
+  'late calls': ['assumed', () => 'calls that an attempt or a release leaves under way end before its next attempt'],
   time: ['assumed', () => 'it makes no difference which of two times is later, if no pause lies between them'],
   'unused time': [
     'assumed',

@@ -85,6 +85,9 @@ function findDoubt({ findings, searches, sightings }: SearchFacts): string | und
   if (searches.some(({ variations }) => hasSample(variations))) {
     return `a random draw with ${draws} picks what the lock does, and only the usual, lowest and highest draws were tried`;
   }
+  if (searches.some(({ blindOverlap }) => blindOverlap)) {
+    return 'two believed that they led just after a wait that had outlasted a lease, so the judge cannot say who was entitled; test it through a tryAcquire()';
+  }
   if (searches.some(({ cutShort }) => cutShort))
     return `some schedules were cut short, after ${searches[0]?.known?.terms.maxCalls ?? MAX_CALLS.module} calls in a row or ${MAX_SLEEPS} sleeps in one attempt`;
   return undefined;

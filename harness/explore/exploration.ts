@@ -34,7 +34,7 @@ export class Exploration {
 
   constructor(site: SearchSite, plan: SearchPlan, onFinding: (finding: Finding) => void) {
     const { lock, timing } = site.setting;
-    const { expires, blocking } = lock.info;
+    const { expires, blocking, tokensRise } = lock.info;
     this.site = site;
     this.plan = plan;
     this.executor = new NodeExecutor(site);
@@ -45,6 +45,7 @@ export class Exploration {
         ...timing,
         expires,
         blocking,
+        tokensRise,
         pauseMs: plan.pauseMs,
         agesInPauses: plan.agesInPauses,
         agesInAudits: plan.agesInAudits,

@@ -34,6 +34,19 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect(fatalOf(trace)).toMatchObject({ name: 'open', path: expect.stringMatching(/^lock /) });
   });
 
+  test('a lock that reads only the hour is seen to act on the time', async () => {
+    const lock = shellLock('exec flock -n "$lock.$(date +%H)" "$hold"');
+    expect((await find('multi-leader', lock, { pauses: '1', 'pause-for': '61m' })).trace.waits).toBe('simulated');
+  });
+
+  test('a holder that a rival has killed is no second leader', async () => {
+    const lock = shellLock(
+      'exec 9>>"$lock"; flock -n 9 || { kill -9 "$(readlink "$lock.pid")" && flock 9; } || exit; ln -sf $$ "$lock.pid"; exec "$hold"',
+    );
+    // Its schedules never repeat, so only the budget ends the search.
+    expect((await search(lock, { budget: '8s' })).verdicts).not.toContain('multi-leader');
+  });
+
   test.each([
     ['flock -n', () => 'exec:flock -n {lock} {hold}'],
     ['flock that waits', () => 'exec:flock {lock} {hold}'],

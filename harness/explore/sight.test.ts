@@ -304,3 +304,22 @@ test('a search says that it killed a holder, and what it did not try', async () 
   expect((await run('explore --locks o-excl --crashes 0 --from free --check')).exitCode).toBe(0);
   expect((await run('explore --locks o-excl --from nowhere')).exitCode).toBe(2);
 });
+
+test.each([
+  ['the order of opendir', 'fs.opendirSync(dir).closeSync();', 'opendir'],
+  ['that nobody exits', 'process.kill(process.pid, 0);', 'stays alive'],
+  ['that late calls end first', 'fs.stat(dir, () => {});', 'end before its next attempt'],
+])('a pass says that it assumes %s', async (_, call, words) => {
+  const { rows } = await search(`async tryAcquire({ dir, path }) { ${call} return folder(path); }`);
+  expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining(words) }]);
+});
+
+test('a finding that rests on a draw that cannot be seeded still replays', async () => {
+  const members = `async tryAcquire({ dir }) {
+    fs.mkdirSync(dir + '/' + ME);
+    const release = () => fs.rmdirSync(dir + '/' + ME);
+    return fs.readdirSync(dir)[0] === ME ? { release } : (release() ?? null);
+  }`;
+  const { file } = await findRace(members, {}, 'const ME = crypto.randomUUID();');
+  for (let time = 0; time < 4; time++) expect((await replay(file)).status).toBe('reproduced');
+});

@@ -51,7 +51,7 @@ function nameCast(cast: readonly number[], hosts: number, waiters: readonly numb
 function sumWaitsMs(state: State): number {
   return trailOf(state).reduce((sum, after) => {
     const { move, audit } = after;
-    if (audit?.isAged) return sum;
+    if (audit?.ageings) return sum;
     return sum + (move.type === 'pause' ? move.ms : move.type === 'step' ? (stepOf(after, move.who).sleptMs ?? 0) : 0);
   }, 0);
 }

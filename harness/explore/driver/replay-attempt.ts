@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type HeldContender, RUN } from '../../calls/held-contender.ts';
 import { OwnerNames } from '../../calls/owner-names.ts';
+import { Sightings } from '../../calls/sightings.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import { now } from '../../support/clock.ts';
 import { type Outcome, outcomeOf } from '../model/state.ts';
@@ -25,6 +26,7 @@ export class ReplayAttempt {
   divergence: string | undefined;
   /** Time that the trace does not ask for. */
   lostMs = 0;
+  readonly sightings = new Sightings();
 
   private readonly trace: Trace;
   /** In a simulated wait for the wedge deadline. */
@@ -52,6 +54,7 @@ export class ReplayAttempt {
       // What a module has kept from the search's schedules must not be what makes the finding.
       fresh: !context.setting.lock.known.keepsNoState && !tracer,
       isUnranked: !hasRanks(this.trace),
+      onSighting: (sighting) => this.sightings.add(sighting),
     });
     context.cleanUps.push(() => execution.discardAll());
     // All are up and warm before the first step, since a lease runs while one starts.

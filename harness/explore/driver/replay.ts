@@ -2,6 +2,7 @@
 import type { History } from '../../history/events.ts';
 import { type Judgement, judge, type Verdict } from '../../judge/judge.ts';
 import { runTrial } from '../../run/run-trial.ts';
+import { now } from '../../support/clock.ts';
 import { MAX_TRIES } from '../model/audit.ts';
 import { type Trace, type TraceStep, variationsOf } from '../trace.ts';
 import { VARIATIONS } from '../variations.ts';
@@ -9,6 +10,8 @@ import { ReplayAttempt } from './replay-attempt.ts';
 import type { SearchSite } from './search-site.ts';
 
 const MAX_GOES = 5;
+/** Some draws cannot be seeded: those of mkdtemp, and those made before a schedule begins. */
+const BY_LOT = { goes: 30, ms: 15_000 };
 /** Too few to use up a waiter's retries. */
 const FEW_TRIES = 15;
 
@@ -52,7 +55,7 @@ function explain(trace: Trace, { findings, leaders, remark }: Judgement, expires
   return parts.filter(Boolean).join('; ');
 }
 
-function conclude(trace: Trace, { followed, divergence }: ReplayAttempt, history: History): Replay {
+function conclude(trace: Trace, { followed, divergence, sightings }: ReplayAttempt, history: History): Replay {
   const judgement = judge(history);
   const { verdict, findings } = judgement;
   const common = { verdict, followed, history };
@@ -62,6 +65,10 @@ function conclude(trace: Trace, { followed, divergence }: ReplayAttempt, history
     return { ...common, status: 'diverged', step: followed.length + 1, detail };
   }
   const isShown = trace.verdict === 'wedged' ? verdict === 'wedged' : findings[trace.verdict] !== undefined;
+  if (isShown && sightings.has('signal')) {
+    const detail = `the lock sent ${sightings.named('signal')} to another process, which cannot act on it while it is held`;
+    return { ...common, status: 'not-reproduced', detail };
+  }
   if (isShown) return { ...common, status: 'reproduced', detail: explain(trace, judgement, history.header.expires) };
   const instead = verdict === 'ok' ? 'nothing wrong' : `${verdict}: ${findings[verdict]}`;
   return {
@@ -71,12 +78,13 @@ function conclude(trace: Trace, { followed, divergence }: ReplayAttempt, history
   };
 }
 
-/** A go that fails is repeated if the machine was so slow that a lease may have run out unasked. */
+/** A go that fails is repeated if the machine was so slow that a lease may have run out unasked, or if luck had a part. */
 async function follow(
   trace: Trace,
   { setting, resources, header, signal }: SearchSite,
   mostTries: number,
 ): Promise<Replay> {
+  const startedAt = now();
   for (let goes = 1; ; goes++) {
     const attempt = new ReplayAttempt(trace, mostTries);
     const history = await runTrial(setting, resources, header, (context) => attempt.run(context));
@@ -86,7 +94,11 @@ async function follow(
     // Slowness cannot be why a newcomer got the lock.
     const mayRepeat =
       wasSlow && !(trace.verdict === 'wedged' && outcome.status === 'not-reproduced' && outcome.verdict === 'ok');
-    if (outcome.status === 'reproduced' || goes >= (mayRepeat ? MAX_GOES : 1)) return outcome;
+    const drewLots =
+      (attempt.sightings.has('draw') && !setting.lock.known.keepsNoState) ||
+      trace.steps.some((step) => 'name' in step && step.name === 'mkdtemp');
+    const mayBeLuck = outcome.status === 'diverged' && drewLots && now() - startedAt < BY_LOT.ms;
+    if (outcome.status === 'reproduced' || goes >= (mayBeLuck ? BY_LOT.goes : mayRepeat ? MAX_GOES : 1)) return outcome;
   }
 }
 

@@ -3,7 +3,6 @@ import { effectsOf } from '../../calls/effects.ts';
 import type { StepResult } from '../../calls/held-contender.ts';
 import { keepQuiet } from '../../calls/quiet.ts';
 import { SharedTurns } from '../../support/shared-turns.ts';
-import { OLDEST_MS } from '../model/ages.ts';
 import { beginAudit } from '../model/audit.ts';
 import { agrees, type Model, type Traits } from '../model/model.ts';
 import type { Guide, Teacher } from '../model/search.ts';
@@ -95,11 +94,11 @@ export class Scheduler implements Teacher {
     return !(await this.play(model, state, verifying(model), (schedule, moves) => schedule.make(moves))).isOff;
   }
 
-  /** The same, with days passing before every step. A lock that acts on the time then goes otherwise. */
-  async repeatsWhenAged(model: Model, state: State): Promise<boolean> {
+  /** The same, with `ms` passing before every step. A lock that acts on the time then goes otherwise. */
+  async repeatsWhenAged(model: Model, state: State, ms: number): Promise<boolean> {
     const script = async (schedule: Schedule, moves: Move[]): Promise<void> => {
       for (const move of moves) {
-        schedule.skip(OLDEST_MS);
+        schedule.skip(ms);
         await schedule.make([move]);
       }
     };
@@ -162,6 +161,7 @@ export class Scheduler implements Teacher {
     this.traits.coarse ||= aliases;
     this.traits.quiet &&= keepQuiet(this.traits.quiet, next.call);
     this.probesPids ||= next.call.op === 'probe';
+    if (next.call.op === 'probe' && !sightings.has('program')) sightings.add({ kind: 'probe' });
     if (next.call.op === 'opaque') sightings.add({ kind: 'step' });
     if (next.call.op === 'mkdtemp') sightings.add({ kind: 'draw', what: 'mkdtemp' });
     if ((reveals && !sightings.has('program')) || next.call.op === 'probe') sightings.add({ kind: 'identity' });

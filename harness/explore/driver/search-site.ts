@@ -31,8 +31,8 @@ export function withSearchMaker<T>(
   const withMaker = (resources: Resources): Promise<T> =>
     use((lock, timing, procs, seed) => {
       const { hangMs: _, ...times } = timing;
-      const { name, version, expires } = lock.info;
-      const what = { experiment: 'explore', variant: '', lock: name, lockVersion: version, expires };
+      const { name, version, expires, tokensRise } = lock.info;
+      const what = { experiment: 'explore', variant: '', lock: name, lockVersion: version, expires, tokensRise };
       const header = { ...what, ...where, procs, cold: false, ...times, trial: 1, seed };
       return { setting: { site, lock, procs, cold: false, timing }, resources, header, signal };
     });

@@ -1,5 +1,6 @@
 // The searches of one lock: the usual one, and one for each set of variations that has been seen to matter.
 import pMap from 'p-map';
+import { OLDEST_MS } from '../model/ages.ts';
 import type { Model } from '../model/model.ts';
 import type { State } from '../model/state.ts';
 import { factsOf, joinVariation, type Variation } from '../variations.ts';
@@ -45,9 +46,12 @@ export class Searches {
   async sampleTime(base: VariationSearch): Promise<void> {
     const { scheduler } = base;
     if (!this.environment.executor.sightings.has('unused time') || !scheduler.traits.ignoresTime) return;
-    if (await this.anyDiffers(base, this.aged, (model, state) => scheduler.repeatsWhenAged(model, state))) {
-      scheduler.traits.ignoresTime = false;
-    }
+    const { agesInPauses, pauseMs } = this.environment.terms;
+    // A pause whose length the user has chosen is tried too, since the verdict will name it.
+    const repeats = async (model: Model, state: State): Promise<boolean> =>
+      (await scheduler.repeatsWhenAged(model, state, OLDEST_MS)) &&
+      (agesInPauses || scheduler.repeatsWhenAged(model, state, pauseMs));
+    if (await this.anyDiffers(base, this.aged, repeats)) scheduler.traits.ignoresTime = false;
   }
 
   /** Repeats the samples of `base` under each further variation. If one goes otherwise, that set is searched too. */

@@ -51,6 +51,7 @@ export class VariationSearch {
   states = 0;
   cutShort = false;
   auditOpen = false;
+  blindOverlap = false;
   /** There were more states than can be kept. */
   overflowed = false;
   known: Known | undefined;
@@ -93,6 +94,7 @@ export class VariationSearch {
     this.states += coverage.states;
     this.cutShort ||= coverage.cutShort;
     this.auditOpen ||= coverage.auditOpen;
+    this.blindOverlap ||= coverage.blindOverlap;
     if (coverage.recoversLate) {
       this.environment.executor.sightings.add({ kind: 'slow recovery' });
       this.scheduler.traits.ignoresTime &&= false;

@@ -1,10 +1,12 @@
 // Whether the lock can still be had, once nobody holds it or is in the middle of anything.
 import { OLDEST_MS } from './ages.ts';
-import { type Audit, DEAD_HOLDER, isBefore, isWaiting, type Move, NEWCOMER, type State, stepOf } from './state.ts';
+import { type Audit, DEAD_HOLDER, isAtRest, isWaiting, type Move, NEWCOMER, type State, stepOf } from './state.ts';
 
 /** A subject tries at once, after each part of the wait, and once more: recovery may take several steps. */
 const WAIT_PARTS = 3;
 const TRIES = WAIT_PARTS + 2;
+/** Recovery may also have several stages, each with a wait of its own. */
+const AGEINGS = 3;
 const TRIES_WHEN_AGED = 3;
 /** Beyond these, one acquire, renew or release is taken to be going round for ever. */
 export const MAX_CALLS = { module: 100, program: 1000 };
@@ -27,7 +29,7 @@ export function beginAudit({ contenders }: State, hosts: number): Move | undefin
   for (const [who, one] of contenders.entries()) {
     if (one?.dead) victims.add(hostOf(who, hosts));
     else if (one && isWaiting(one.step)) waiters.push(who);
-    else if (one && !isBefore(one.step, 'acquire')) return undefined;
+    else if (one && !isAtRest(one.step)) return undefined;
   }
   const unattended = [...victims].filter((host) => !waiters.some((who) => hostOf(who, hosts) === host));
   const subjects = [...waiters, ...unattended.map((host) => NEWCOMER + host)];
@@ -36,7 +38,7 @@ export function beginAudit({ contenders }: State, hosts: number): Move | undefin
 
 /** Whether somebody has started, and all who have are dead or at the end of a round. */
 export function haveAllEnded({ contenders }: State): boolean {
-  return contenders.some(Boolean) && contenders.every((one) => !one || one.dead || isBefore(one.step, 'acquire'));
+  return contenders.some(Boolean) && contenders.every((one) => !one || one.dead || isAtRest(one.step));
 }
 
 function triesOf(state: State, { subjects, refusals }: Audit, { freeRefusals }: AuditTerms): number[] {
@@ -53,7 +55,7 @@ export interface AuditTerms {
 }
 
 function countTriesDue({ isTimed }: Audit, { agesInAudits, tries }: AuditTerms): number {
-  return tries ?? TRIES + (isTimed && agesInAudits ? TRIES_WHEN_AGED : 0);
+  return tries ?? TRIES + (isTimed && agesInAudits ? AGEINGS * TRIES_WHEN_AGED : 0);
 }
 
 /** Undefined when the audit is over. */
@@ -62,7 +64,8 @@ export function nextInAudit(state: State, audit: Audit, terms: AuditTerms): Move
   const fewest = Math.min(...tries);
   const isOver = audit.isWon || audit.subjects.some((who) => stepOf(state, who).isCutShort);
   if (isOver || fewest >= countTriesDue(audit, terms)) return undefined;
-  if (fewest >= TRIES && !audit.isAged) return { type: 'pause', ms: OLDEST_MS };
+  const ageingsDue = Math.min(AGEINGS, Math.ceil((fewest - TRIES + 1) / TRIES_WHEN_AGED));
+  if ((audit.ageings ?? 0) < ageingsDue) return { type: 'pause', ms: OLDEST_MS };
   const ms = Math.ceil(terms.wedgeAfterMs / WAIT_PARTS);
   if (state.timeMs - audit.sinceMs < Math.min(fewest, WAIT_PARTS) * ms) return { type: 'pause', ms };
   return { type: 'step', who: audit.subjects[tries.indexOf(fewest)] as number };
@@ -75,7 +78,7 @@ export function nextInAudit(state: State, audit: Audit, terms: AuditTerms): Move
 export function concludeAudit(state: State, audit: Audit, terms: AuditTerms): 'wedged' | 'asleep' | undefined {
   const { wedgeAfterMs } = terms;
   // After so long, a waiter's own time limit may rightly have run out.
-  const gaveUp = audit.isAged && audit.subjects.some((who) => stepOf(state, who).outcome === 'error');
+  const gaveUp = audit.ageings && audit.subjects.some((who) => stepOf(state, who).outcome === 'error');
   if (!gaveUp && triesOf(state, audit, terms).some((tries) => tries < countTriesDue(audit, terms))) return undefined;
   const sleepsLong = (who: number): boolean => {
     const { next } = stepOf(state, who);

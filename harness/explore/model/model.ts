@@ -1,15 +1,16 @@
 // What the real processes have been seen to do. A step depends only on its process's own past, on the earlier effects
 // that it can see, and perhaps on the time. So it is run once for each such set of causes, and then known.
 import type { StepResult, Stop } from '../../calls/held-contender.ts';
-import { entitle, type LeaseTerms } from '../../judge/entitlement.ts';
 import { Recent } from '../../support/recent.ts';
 import { OLDEST_MS } from './ages.ts';
 import { MAX_CALLS, MAX_SLEEPS } from './audit.ts';
 import { footprintOf, hadEffect, type Naming, sees, seesDeathOf } from './footprint.ts';
+import { type StandingTerms, standingAfter } from './standing.ts';
 import {
   type Audit,
   type ContenderState,
   isBefore,
+  isBeforeLateTimer,
   isTurn,
   keyOf,
   type Move,
@@ -36,7 +37,7 @@ export interface Traits {
   quiet?: readonly string[];
 }
 
-export interface ModelTerms extends LeaseTerms {
+export interface ModelTerms extends StandingTerms {
   /** The most calls in a row. */
   maxCalls?: number;
   /** How many steps plain enumeration must keep. */
@@ -115,7 +116,10 @@ export class Model {
   advance(state: State, move: Move): State | undefined {
     if (move.type === 'pause') {
       const pauses = state.pauses + Number(!state.audit);
-      const audit = state.audit && move.ms === OLDEST_MS ? { ...state.audit, isAged: true } : state.audit;
+      const audit =
+        state.audit && move.ms === OLDEST_MS
+          ? { ...state.audit, ageings: (state.audit.ageings ?? 0) + 1 }
+          : state.audit;
       return { ...this.after(state, move, `p${move.ms},`), timeMs: state.timeMs + move.ms, pauses, audit };
     }
     if (move.type === 'inspect') {
@@ -164,6 +168,7 @@ export class Model {
       result: seen.result,
       claims: seen.claims,
       holds: seen.holds,
+      token: seen.token,
       damaged: seen.damaged,
       timed: seen.timed,
       sleptMs: seen.sleptMs,
@@ -174,6 +179,9 @@ export class Model {
       effect,
       footprint: footprintOf(seen.next, this.plain ? { owners: naming.owners } : naming, this.traits.coarse),
       hasWorked: before.hasWorked || isBefore(before, 'release'),
+      owesTimer: move.type === 'skip' ? isBeforeLateTimer(before) : before.owesTimer && !isBefore(before, 'acquire'),
+      highestToken:
+        seen.token === undefined ? before.highestToken : Math.max(seen.token, before.highestToken ?? seen.token),
       attempts: before.attempts + Number(isBefore(before, 'acquire')),
       refusals: before.refusals + Number(outcome === 'refused'),
       calls,
@@ -202,24 +210,10 @@ export class Model {
     return { ...state, parent: state, move, serial: this.plain ? state.serial + mark : '' };
   }
 
-  private standingAfter({ contenders, timeMs: at }: State, who: number, before: Step, step: Step): ContenderState {
-    const begins = isBefore(before, 'acquire') || isBefore(before, 'renew');
-    const sinceMs = begins ? at : contenders[who]?.sinceMs;
-    let grants = contenders[who]?.grants ?? [];
-    for (const claim of step.claims) {
-      if (claim === 'refused' || claim === 'released' || claim === 'finished') continue;
-      const since = claim === 'heartbeat' ? at : (sinceMs ?? at);
-      grants = entitle(grants, { claim, since, at }, this.terms).slice(-1);
-    }
-    const isGranted = step.outcome === 'acquired' || step.outcome === 'renewed';
-    const goesOn = this.terms.expires && !isGranted && step.next.at !== 'begin';
-    return { step, dead: false, sinceMs: goesOn ? sinceMs : undefined, grants: step.holds ? grants : undefined };
-  }
-
   private take(state: State, move: Turn, step: Step): State {
     const { who } = move;
     const contenders = state.contenders.slice();
-    contenders[who] = this.standingAfter(state, who, stepOf(state, who), step);
+    contenders[who] = standingAfter(state, who, step, this.terms);
     return {
       contenders,
       effects: step.effect ? [...state.effects, step] : state.effects,

@@ -1,13 +1,14 @@
 // Which moves are open in a state, and which states look like findings. The judge has the last word, after a replay.
-import { isEntitled } from '../../judge/entitlement.ts';
 import { type AuditTerms, beginAudit, concludeAudit, haveAllEnded, nextInAudit } from './audit.ts';
 import { isPrivate } from './footprint.ts';
 import type { Model, ModelTerms } from './model.ts';
+import { countLeaders, hasStaleToken } from './standing.ts';
 import {
   type Bounds,
   DEAD_HOLDER,
   type Flaw,
   isBefore,
+  isBeforeLateTimer,
   isBlocked,
   isWaiting,
   lastMover,
@@ -53,12 +54,11 @@ export class Rules {
   }
 
   findingIn(state: State): Flaw | undefined {
-    let leaders = 0;
-    for (const one of state.contenders) if (one?.grants && isEntitled(one.grants, state.timeMs)) leaders++;
+    const leaders = countLeaders(state);
     if (leaders > 1) return 'multi-leader';
-    const last = stepOf(state, lastMover(state) ?? -1);
-    if (last.damaged || state.inspection === 'broken') return 'damaged';
-    if (last.outcome === 'error' && !state.audit?.isAged) return 'error';
+    const last = state.contenders[lastMover(state) ?? -1];
+    if ((last && (last.step.damaged || hasStaleToken(last))) || state.inspection === 'broken') return 'damaged';
+    if (last?.step.outcome === 'error' && !state.audit?.ageings) return 'error';
     return leaders === 0 && this.auditOf(state) === 'wedged' ? 'wedged' : undefined;
   }
 
@@ -95,10 +95,11 @@ export class Rules {
     return one?.dead === false && !(one.step.effect?.writesLives && isBefore(one.step, 'acquire'));
   }
 
-  /** A hold may end before its renewal or timer is due. */
+  /** A hold may end, and another round begin, before a renewal or timer is due. */
   canSkip(state: State, who: number): boolean {
     const step = stepOf(state, who);
     if (isBefore(step, 'renew') || (step.next.at === 'sleeping' && step.next.phase === 'hold')) return true;
+    if (isBeforeLateTimer(step)) return step.attempts < this.attempts;
     // Only a holder that outlasts its lease can be hurt by a successor that leaves the resource alone.
     return this.bounds.pauses > 0 && this.terms.expires && isBefore(step, 'check');
   }

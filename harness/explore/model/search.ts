@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Model } from './model.ts';
 import type { Rules } from './rules.ts';
+import { hasBlindOverlap } from './standing.ts';
 import { EMPTY, type Flaw, isTurn, keyOf, lastMover, type Move, type State, stepOf } from './state.ts';
 
 /** About a gigabyte. */
@@ -47,6 +48,8 @@ export interface Coverage {
   auditOpen: boolean;
   /** Some audit had a winner only long after the wedge deadline. */
   recoversLate: boolean;
+  /** Two held at once after a wait, and the judge could not say whether they were entitled to. */
+  blindOverlap: boolean;
 }
 
 interface Branch {
@@ -78,7 +81,14 @@ export async function searchAll(search: Search): Promise<Coverage> {
   const seen = new Set<string>();
   const byPreemptions: Branch[][] = [];
   const running = new Map<string, Promise<void>>();
-  const coverage: Coverage = { states: 0, complete: false, cutShort: false, auditOpen: false, recoversLate: false };
+  const coverage: Coverage = {
+    states: 0,
+    complete: false,
+    cutShort: false,
+    auditOpen: false,
+    recoversLate: false,
+    blindOverlap: false,
+  };
   let failure: { error: unknown } | undefined;
 
   const push = (branch: Branch): void => void (byPreemptions[branch.preemptions] ??= []).push(branch);
@@ -100,7 +110,8 @@ export async function searchAll(search: Search): Promise<Coverage> {
     coverage.states++;
     if (!state.audit) coverage.cutShort ||= stepOf(state, last).isCutShort === true;
     else coverage.auditOpen ||= stepOf(state, last).isCutShort || rules.auditOf(state) === 'asleep';
-    coverage.recoversLate ||= Boolean(state.audit?.isAged && state.audit.isWon);
+    coverage.recoversLate ||= Boolean(state.audit?.ageings && state.audit.isWon);
+    coverage.blindOverlap ||= !finding && hasBlindOverlap(state);
     if (finding) search.onCandidate(finding, state, rules);
     // No schedule goes on past a finding, so others must have their turn before a step that was joined to the last.
     const { parent } = state;

@@ -43,6 +43,10 @@ export interface Step extends StepResult {
   footprint: Footprint;
   /** It has got to the end of a hold, by this step or an earlier one. */
   hasWorked?: boolean;
+  /** It has put a timer off until its next round. */
+  owesTimer?: boolean;
+  /** Of all its grants so far. */
+  highestToken?: number;
   attempts: number;
   refusals: number;
   /** Counted within the current acquire, renew or release. */
@@ -58,8 +62,14 @@ export interface ContenderState {
   dead: boolean;
   /** When its acquire or renew began, while one is under way. Kept only for a lock that expires. */
   sinceMs?: number;
+  /** When it last woke, while an acquire is under way. Kept only for a lock that expires. */
+  wokeMs?: number;
   /** While it holds: its latest stretch of entitlement. */
   grants?: readonly Interval[];
+  /** While it holds: the stretch that it would have if its lease counted from its last wake-up. */
+  hopes?: readonly Interval[];
+  /** The highest token that had been granted when its acquire began, up to the step that ends it. Kept only if tokens rise. */
+  tokenToBeat?: number;
 }
 
 export interface Audit {
@@ -71,8 +81,8 @@ export interface Audit {
   isWon?: boolean;
   /** One of them has read a clock, so a longer wait might help. */
   isTimed?: boolean;
-  /** The wedge deadline has passed, and a far longer wait after it. */
-  isAged?: boolean;
+  /** How many far longer waits have followed the wedge deadline, if any. */
+  ageings?: number;
 }
 
 export interface State {
@@ -137,6 +147,16 @@ export function isBefore({ next }: Step, action: Action): boolean {
   return next.at === 'begin' && next.action === action;
 }
 
+/** Its next step fires a timer that has outlasted its round. */
+export function isBeforeLateTimer({ next }: Step): boolean {
+  return next.at === 'sleeping' && next.phase === 'idle';
+}
+
+/** It is between rounds, and has left nothing undone. */
+export function isAtRest(step: Step): boolean {
+  return isBefore(step, 'acquire') && !step.owesTimer;
+}
+
 /** Its `acquire()` has found the lock taken, and sleeps. */
 export function isWaiting({ next, outcome }: Step): boolean {
   return next.at === 'sleeping' && next.phase === 'acquire' && outcome === 'refused';
@@ -147,11 +167,18 @@ export function isBlocked({ result, effect, next }: Step): boolean {
   return result === WAITS && !effect && next.at === 'sleeping' && next.forMs === undefined;
 }
 
+function keyOfStanding({ sinceMs, wokeMs, grants, hopes, tokenToBeat }: ContenderState): string {
+  const usual = `,${sinceMs ?? ''},${grants?.[0]?.end ?? ''}`;
+  return (wokeMs ?? hopes ?? tokenToBeat) === undefined
+    ? usual
+    : `${usual},${wokeMs},${hopes?.[0]?.end},${tokenToBeat}`;
+}
+
 /** Equal for two states that have the same future. */
 export function keyOf({ contenders, timeMs, pauses, audit, inspection }: State): string {
   let key = audit ? `${timeMs},${pauses},${audit.sinceMs}/${audit.subjects}/${audit.refusals}` : `${timeMs},${pauses}`;
   for (const one of contenders) {
-    key += one ? ` ${one.step.id}${one.dead ? 'x' : `,${one.sinceMs ?? ''},${one.grants?.[0]?.end ?? ''}`}` : ' ';
+    key += one ? ` ${one.step.id}${one.dead ? 'x' : keyOfStanding(one)}` : ' ';
   }
   return inspection ? `${key}!` : key;
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Hold } from '../../../locks/support/contract.ts';
 import { HOLDER_GONE } from '../../history/events.ts';
-import { readStatFields } from '../../support/process-tree.ts';
+import { answersToPid, readStatFields } from '../../support/process-tree.ts';
 import { defer } from '../../support/waiting.ts';
 import type { CommandRun } from './command-run.ts';
 import { awaitTidying } from './end.ts';
@@ -21,11 +21,7 @@ export function watchForSigterm(): void {
 }
 
 function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0) && readStatFields(pid)[0] !== 'Z';
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
+  return answersToPid(pid) && readStatFields(pid)[0] !== 'Z';
 }
 
 export class ExecAttempt {

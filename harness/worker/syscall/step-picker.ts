@@ -1,6 +1,7 @@
 // Decides which of a traced tree's calls are steps: those that another contender could notice, or be noticed by.
 import { mayChange } from '../../calls/effects.ts';
 import { quietKey } from '../../calls/quiet.ts';
+import { answersToPid } from '../../support/process-tree.ts';
 import { type Decoded, decodeCall } from './decode.ts';
 import { Endings, isFatal } from './endings.ts';
 import { Escapes, type Sight } from './escapes.ts';
@@ -153,7 +154,7 @@ export class StepPicker {
       return ends ? aboutProcess(thread, 'kill', 'exit', '-9 its own') : undefined;
     }
     if (signal !== 0 && this.tracer.departed.has(Math.abs(pid))) return undefined;
-    if (signal !== 0) this.rules.sight('signal', nameSignal(signal));
+    if (signal !== 0 && answersToPid(pid)) this.rules.sight('signal', nameSignal(signal));
     const name = number === NR.kill ? 'kill' : number === PIDFD_OPEN ? 'pidfd_open' : 'getpgid';
     return aboutProcess(thread, name, 'probe', number === NR.kill ? `-${signal} PID` : 'PID');
   }

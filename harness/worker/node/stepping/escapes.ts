@@ -1,8 +1,10 @@
 // Notices the ways round node:fs and the virtual clock. What Node starts is checked against a list of what is harmless,
 // so a way that nobody thought of is noticed too.
+import fs from 'node:fs';
 import os from 'node:os';
 import { basename } from 'node:path';
 import type { SightingKind } from '../../../calls/sightings.ts';
+import { answersToPid } from '../../../support/process-tree.ts';
 import { ownTimers } from '../../leftovers.ts';
 import { unseen } from '../intercept/steps.ts';
 import { areTimersHeld } from './held-timers.ts';
@@ -56,11 +58,7 @@ function hasRunningChild(): boolean {
 }
 
 function isAlive(pid: number): boolean {
-  try {
-    return unseen(() => process.kill(pid, 0));
-  } catch {
-    return false;
-  }
+  return unseen(() => answersToPid(pid));
 }
 
 export function watchEscapes(): void {
@@ -77,11 +75,13 @@ export function watchEscapes(): void {
   observe(process, 'dlopen', ([, file]) => sight('addon', `the native addon ${basename(String(file))}`));
   observe(process, 'binding', ([name]) => name === 'fs' && sight('addon', "Node's own binding for fs"));
   observe(process, 'kill', ([pid, signal = 'SIGTERM']) => {
-    if (signal !== 0 && pid !== process.pid) sight('signal', String(signal));
+    if (signal !== 0 && pid !== process.pid && isAlive(pid as number)) sight('signal', String(signal));
   });
   for (const name of ['cpuUsage', 'threadCpuUsage', 'resourceUsage']) {
     observe(process, name, () => sight('clock', `process.${name}()`));
   }
+  for (const name of ['opendir', 'opendirSync']) observe(fs, name, () => sight('folder order'));
+  observe(fs.promises, 'opendir', () => sight('folder order'));
   for (const name of ['loadavg', 'cpus']) observe(os, name, () => sight('reads outside', `os.${name}()`));
   observe(os, 'getPriority', ([pid]) => pid && sight('resource', 'os.getPriority() as a probe'));
   const { createHook }: typeof import('node:async_hooks') = require('node:async_hooks');

@@ -103,9 +103,9 @@ export class EventPump implements Pump {
 
   /** A holder's calls that nothing waits for may still be under way when it releases. */
   private mayLeaveCalls(): boolean {
-    if (!this.session.hold) return false;
-    sight('concurrency');
-    return this.options.reversesCalls;
+    const holds = this.session.hold !== undefined;
+    if (holds || !this.gate.isOpen) sight(holds ? 'concurrency' : 'late calls');
+    return holds && this.options.reversesCalls;
   }
 
   private startCall(): void {

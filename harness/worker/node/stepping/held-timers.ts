@@ -4,12 +4,12 @@ import timerPromises from 'node:timers/promises';
 import { hook } from './hooks.ts';
 import { sight } from './sight.ts';
 
-type Callback = (...args: unknown[]) => void;
-
 /** A later timer, if no acquire or release waits for it, is not fired: a replay would have to wait for it too. */
 export const MAX_TIMER_MS = 10_000;
 
 const MAX_CHAIN = 16;
+/** Node fires a timer that is longer than this at once. */
+const LONGEST_MS = 2 ** 31 - 1;
 
 let current: HeldTimers | undefined;
 let lastId = 2 ** 30;
@@ -24,29 +24,34 @@ export class HeldTimer {
   private readonly action: () => void;
   private readonly repeats: boolean;
   private referenced = true;
+  private isCleared = false;
 
   constructor(owner: HeldTimers, action: () => void, delayMs: unknown, repeats: boolean) {
     this.owner = owner;
     this.action = action;
-    this.delayMs = Math.max(1, Number(delayMs) || 1);
+    const ms = Number(delayMs);
+    this.delayMs = ms >= 1 && ms <= LONGEST_MS ? ms : 1;
     this.repeats = repeats;
     this.refresh();
   }
 
   fire(): void {
     if (this.repeats) this.refresh();
-    else this.close();
+    else this.owner.pending.delete(this.id);
     this.action();
   }
 
+  /** It revives one that has fired, but not one that was cleared. */
   refresh(): this {
-    this.close();
+    if (this.isCleared) return this;
+    this.owner.pending.delete(this.id);
     this.dueMs = this.owner.readClock() + this.delayMs;
     this.owner.pending.set(this.id, this);
     return this;
   }
 
   close(): this {
+    this.isCleared = true;
     this.owner.pending.delete(this.id);
     return this;
   }
@@ -65,6 +70,10 @@ export class HeldTimer {
     return this.referenced;
   }
 
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
   [Symbol.toPrimitive](): number {
     return this.id;
   }
@@ -75,7 +84,8 @@ function sleep(owner: HeldTimers, [delayMs, value, options]: unknown[]): Promise
   return new Promise((resolve, reject) => {
     const abort = (): void => {
       timer.close();
-      reject(Object.assign(new Error('The operation was aborted'), { name: 'AbortError', code: 'ABORT_ERR' }));
+      const error = new Error('The operation was aborted', { cause: signal?.reason });
+      reject(Object.assign(error, { name: 'AbortError', code: 'ABORT_ERR' }));
     };
     const wake = (): void => {
       signal?.removeEventListener('abort', abort);
@@ -107,10 +117,12 @@ function hold(homes: object[], name: string, standIn: (owner: HeldTimers, args: 
 export function hookTimers(): void {
   for (const kind of ['Timeout', 'Interval']) {
     hold([timers, globalThis], `set${kind}`, (owner, [callback, delayMs, ...args]) => {
-      return new HeldTimer(owner, () => (callback as Callback)(...args), delayMs, kind === 'Interval');
+      if (typeof callback !== 'function') return undefined;
+      const timer: HeldTimer = new HeldTimer(owner, () => callback.apply(timer, args), delayMs, kind === 'Interval');
+      return timer;
     });
     hold([timers, globalThis], `clear${kind}`, (owner, [timer]) => {
-      return (timer instanceof HeldTimer ? timer : owner.pending.get(timer as number))?.close();
+      return (timer instanceof HeldTimer ? timer : owner.pending.get(Number(timer)))?.close();
     });
   }
   hold([timerPromises], 'setTimeout', sleep);

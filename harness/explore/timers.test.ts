@@ -1,0 +1,64 @@
+// A held timer does what Node's would, and may be as late.
+import { expect, test } from 'vitest';
+import { findRace, search } from '../testing/small-locks.ts';
+
+test.each([
+  [
+    'a cleared timer is not revived by refresh()',
+    `const timer = setTimeout(() => fs.mkdirSync(path, { recursive: true }), 5000);
+     const stop = () => { clearTimeout(timer); timer.refresh(); };`,
+  ],
+  [
+    'a timer is cleared by its number as text',
+    `const timer = setTimeout(() => fs.mkdirSync(path, { recursive: true }), 5000);
+     const stop = () => clearTimeout(String(+timer));`,
+  ],
+  [
+    'a callback is given its timer',
+    `const timer = setInterval(function () { this.close(); }, 5000);
+     const stop = () => timer.close();`,
+  ],
+  [
+    "an aborted sleep has the signal's reason",
+    `const aborter = new AbortController();
+     const slept = sleep(5000, null, { signal: aborter.signal }).catch((error) => { if (error.cause !== 'over') throw error; });
+     const stop = () => { aborter.abort('over'); return slept; };`,
+  ],
+])('%s', async (_, timing) => {
+  const { rows } = await search(`async tryAcquire({ path }) {
+    const hold = folder(path);
+    if (!hold) return null;
+    ${timing}
+    return { async release() { await stop(); hold.release(); } };
+  }`);
+  expect(rows).toMatchObject([{ verdict: 'exhausted' }]);
+});
+
+const lingering = (onReturn) => `async tryAcquire({ path }) {
+  if (!kept.has(path) && !folder(path)) return null;
+  ${onReturn}
+  const free = () => kept.delete(path) && fs.rmdirSync(path);
+  return { release: () => void kept.set(path, setTimeout(free, 20)) };
+}`;
+const KEPT = 'const kept = new Map();';
+
+test("a release that is put off can fall in its process's next hold", async () => {
+  const { trace } = await findRace(lingering(''), { rounds: '2' }, KEPT);
+  expect(trace.steps).toContainEqual(expect.objectContaining({ name: 'skip', of: 'timer' }));
+});
+
+test('and until it has come, the lock is not wedged', async () => {
+  const { verdicts } = await search(lingering('clearTimeout(kept.get(path));'), { rounds: '2' }, KEPT);
+  expect(verdicts).toEqual(['exhausted']);
+});
+
+test('a recovery with two waits, one after the other, is no wedge', async () => {
+  const members = `async tryAcquire({ path }) {
+    const isOld = (file) => Date.now() - fs.statSync(file).mtimeMs > 60_000;
+    const hold = folder(path);
+    if (hold || !isOld(path) || folder(path + '.notice') || !isOld(path + '.notice')) return hold;
+    return folder(path + '.next');
+  }`;
+  const { rows } = await search(members, { from: 'dead-holder', 'wedge-after': undefined, watch: undefined });
+  expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining('growing old') }]);
+});
