@@ -1,8 +1,8 @@
 // Each way in which a lock can learn or do something is either controlled, or named in a verdict that is no pass.
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { run } from '../testing/cli.ts';
+import { run, tempDir } from '../testing/cli.ts';
 import { replay } from '../testing/exploring.ts';
 import { lacksTracer } from '../testing/programs.ts';
 import { findRace, search } from '../testing/small-locks.ts';
@@ -314,12 +314,16 @@ test.each([
   expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining(words) }]);
 });
 
-test('a finding that rests on a draw that cannot be seeded still replays', async () => {
-  const members = `async tryAcquire({ dir }) {
-    fs.mkdirSync(dir + '/' + ME);
-    const release = () => fs.rmdirSync(dir + '/' + ME);
-    return fs.readdirSync(dir)[0] === ME ? { release } : (release() ?? null);
+test('a replay that diverges is repeated if the lock makes a draw that cannot be seeded', async () => {
+  const omen = join(tempDir(), 'omen');
+  // The omen stands in for bad luck, in one go.
+  const members = `async tryAcquire({ path }) {
+    isUnlucky ||= fs.existsSync(${JSON.stringify(omen)}) && tries(() => fs.unlinkSync(${JSON.stringify(omen)}));
+    if (isUnlucky || fs.existsSync(path)) return null;
+    fs.writeFileSync(path, ME);
+    return { release: () => fs.rmSync(path, { force: true }) };
   }`;
-  const { file } = await findRace(members, {}, 'const ME = crypto.randomUUID();');
-  for (let time = 0; time < 4; time++) expect((await replay(file)).status).toBe('reproduced');
+  const { file } = await findRace(members, {}, 'const ME = crypto.randomUUID(); let isUnlucky = false;');
+  writeFileSync(omen, '');
+  expect([(await replay(file)).status, existsSync(omen)]).toEqual(['reproduced', false]);
 });
