@@ -13,6 +13,16 @@ test.each([0, 1, 143])('a module whose own handler exits with status %i is ok', 
   expect(await verdictsOf('--exp term --trials 1', lock)).toEqual(['ok']);
 });
 
+test('a handler that is in the middle of a release of its own may finish it', async () => {
+  const lock = writeLock(
+    'async tryAcquire({ path }) { const hold = excl(path); mine = hold; return hold && { release }; }',
+    `let mine;
+    async function release() { const hold = mine; mine = null; if (hold) await new Promise((go) => setTimeout(go, 100)).then(hold.release); }
+    process.on('SIGTERM', () => release().then(() => process.exit(143)));`,
+  );
+  expect(await verdictsOf('--exp term --trials 1', lock)).toEqual(['ok']);
+});
+
 test('a command behind a wrapper gets the time to free its lock', async () => {
   const wrapper = behindWrapper(`mkdir "$1" || exit 1; trap 'sleep 0.4; rmdir "$1"' EXIT; trap 'exit 143' TERM; "$2"`);
   expect(await verdictsOf('--exp term --trials 1', `exec:sh ${wrapper} {lock} {hold}`)).toEqual(['ok']);

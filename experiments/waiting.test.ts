@@ -86,6 +86,19 @@ test('a rival that sleeps before it misjudges the holder is waited for', async (
   expect(trials).toMatchObject([{ verdict: 'multi-leader' }]);
 });
 
+test('a grant that the renewal after a long wait finds lost is no pass', async () => {
+  const members = `expires: true, async acquire({ path, leaseMs }) {
+    let hasWaited = false;
+    for (; !excl(path); hasWaited = true) await sleep(leaseMs);
+    const isVoid = hasWaited && excl(path + '.once');
+    if (isVoid) fs.rmSync(path);
+    return { release: () => fs.rmSync(path), renew: async () => !isVoid };
+  }`;
+  expect(await verdicts('--exp term --procs 2 --trials 1 --lease 1s', members)).toMatchObject([
+    { verdict: 'inconclusive', detail: expect.stringContaining('at once found lost') },
+  ]);
+});
+
 test('a lock that backs off without looking is not a wedge', async () => {
   const members =
     'async tryAcquire({ path }) { const hold = refused ? null : excl(path); refused = !hold; return hold; }';

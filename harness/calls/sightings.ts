@@ -72,6 +72,7 @@ const KINDS = {
   'exit hook': ['assumed', () => 'its exit hooks, which are not run, do no harm'],
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],
+  'large token': ['assumed', () => 'its tokens rise, which for such large ones only `lockrace run` checks'],
   renewal: ['assumed', () => 'one renewal in each hold stands for all'],
   setup: [
     'assumed',

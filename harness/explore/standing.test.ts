@@ -18,6 +18,14 @@ describe('a lock that says that its tokens rise', () => {
     expect((await replay(file)).status).toBe('reproduced');
   });
 
+  test('is not accused if they are times, which a search does not put in order', async () => {
+    const { rows } = await search(`tokensRise: true, async tryAcquire({ path }) {
+      const hold = folder(path);
+      return hold && { ...hold, token: Number(process.hrtime.bigint() / 1000n) };
+    }`);
+    expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining('its tokens rise') }]);
+  });
+
   test('is exhausted if they do', async () => {
     expect((await search(counting(1))).verdicts).toEqual(['exhausted']);
   });

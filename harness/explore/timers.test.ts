@@ -52,6 +52,15 @@ test('and until it has come, the lock is not wedged', async () => {
   expect(verdicts).toEqual(['exhausted']);
 });
 
+test("a timer that the schedule's end cuts off does not hang the process's next use", async () => {
+  const members = `async tryAcquire({ path }) {
+    await freeing;
+    const hold = folder(path);
+    return hold && { release() { freeing = sleep(20).then(hold.release); } };
+  }`;
+  expect((await search(members, { rounds: '2' }, 'let freeing;')).verdicts).toEqual(['exhausted']);
+});
+
 test('a recovery with two waits, one after the other, is no wedge', async () => {
   const members = `async tryAcquire({ path }) {
     const isOld = (file) => Date.now() - fs.statSync(file).mtimeMs > 60_000;

@@ -82,7 +82,8 @@ export type WorkerReport =
   | { type: 'refused'; since?: number }
   /** `heartbeat`: not confirmed by `renew()`, but seen in the calls of a lock that renews by itself. */
   | { type: 'renewed'; since: number; heartbeat?: boolean }
-  | { type: 'lost'; since: number }
+  /** `atOnce`: `acquire()` gave a hold, and the renewal that follows a long wait found it lost. No `acquired` went before. */
+  | { type: 'lost'; since: number; atOnce?: boolean }
   | { type: 'releasing' }
   | { type: 'released' }
   | { type: 'error'; since: number; phase: Phase; message: string; code?: string; injected?: boolean }
@@ -97,7 +98,7 @@ export type WorkerReport =
   /** One run of an `exec:` command. `wins`: it has no hold, and succeeded. `stderr` is of a contender's first run. */
   | { type: 'launched' }
   | { type: 'ended'; code?: number; signal?: string; wins?: boolean; stderr?: string }
-  | { type: 'write-refused' }
+  | { type: 'write-refused'; token?: number }
   /** SIGTERM has arrived, and the lock has a handler of its own for it, which may end the process as it likes. */
   | { type: 'handling' }
   | { type: 'resource'; writes: ResourceWrite[] }

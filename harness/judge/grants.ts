@@ -1,5 +1,7 @@
 // Grants that can protect nothing, whether or not anything came of them in this trial.
 import { type EventOf, eventsOf, type History, latest } from '../history/events.ts';
+import { isEntitled } from './entitlement.ts';
+import type { HoldRecord } from './holds.ts';
 
 /** Only a grant that was known before another was asked for is certainly the earlier of the two. */
 function describeStaleToken({ header, events }: History): string | undefined {
@@ -34,6 +36,33 @@ function describeBarredGrant({ events }: History): string | undefined {
   return undefined;
 }
 
-export function describeUnsoundGrant(history: History): string | undefined {
-  return describeBarredGrant(history) ?? describeStaleToken(history);
+/** A token is there to keep out those who came before. */
+function describeRefusedLeader(history: History, holds: readonly HoldRecord[]): string | undefined {
+  const refusal = eventsOf(history, 'write-refused').find(
+    (event) =>
+      event.token !== undefined &&
+      holds.some(
+        ({ who, token, entitled }) => who === event.who && token === event.token && isEntitled(entitled, latest(event)),
+      ),
+  );
+  return (
+    refusal &&
+    `contender ${refusal.who} was entitled to the lock, yet a token higher than its ${refusal.token} had been used, so the token cannot fence`
+  );
+}
+
+/** Undefined unless a hold was lost as soon as it was given, with no pause or outage to explain that. */
+export function describeVoidGrant(history: History): string | undefined {
+  const wasDisturbed = history.events.some(
+    (one) => one.type === 'outage' || (one.type === 'fault' && one.kind === 'pause'),
+  );
+  const loss = wasDisturbed ? undefined : eventsOf(history, 'lost').find(({ atOnce }) => atOnce);
+  return (
+    loss &&
+    `after a wait, acquire() gave contender ${loss.who} a hold that renew() at once found lost, so it may have given the lock twice; test it through a tryAcquire()`
+  );
+}
+
+export function describeUnsoundGrant(history: History, holds: readonly HoldRecord[]): string | undefined {
+  return describeBarredGrant(history) ?? describeStaleToken(history) ?? describeRefusedLeader(history, holds);
 }

@@ -44,3 +44,15 @@ test.each([
     verdict,
   );
 });
+
+test.each([
+  [100, 'damaged'],
+  [400, 'ok'],
+])('a write that is refused %i ms into a lease of 300 is %s', (t, verdict) => {
+  const events = [
+    { type: 'acquired', who: 0, since: 0, t: 1, token: 7 },
+    { type: 'write-refused', who: 0, t, token: 7 },
+    { type: 'releasing', who: 0, t: 500 },
+  ];
+  expect(verdictOf(events, { expires: true })).toBe(verdict);
+});

@@ -5,7 +5,7 @@ import { countRivals } from './contention.ts';
 import { describeBrokenInvariant, describeDamage, judgeResource, type ResourceUse } from './damage.ts';
 import { findFailures } from './errors.ts';
 import { findMisfire, judgePause, type Pause } from './faults.ts';
-import { describeUnsoundGrant } from './grants.ts';
+import { describeUnsoundGrant, describeVoidGrant } from './grants.ts';
 import { findHolds, type HoldRecord, type Interval, staleBeliefMs } from './holds.ts';
 import { countLeaders, hasBlindOverlap, restsOnRenewal } from './overlap.ts';
 import { judgeRecovery } from './recovery.ts';
@@ -94,7 +94,7 @@ export function judge(history: History): Judgement {
       maxLeaders > 1
         ? `contenders ${leaders.join(', ')} led at once; two or more led for ${formatDuration(totalMs(overlaps))}${remark ? `; ${remark}` : ''}`
         : undefined,
-    damaged: describeDamage(resource) ?? describeBrokenInvariant(history) ?? describeUnsoundGrant(history),
+    damaged: describeDamage(resource) ?? describeBrokenInvariant(history) ?? describeUnsoundGrant(history, holds),
     dropped,
     error,
     unsupported,
@@ -104,6 +104,7 @@ export function judge(history: History): Judgement {
       doubt ??
       (maxLeaders < 2 ? lapse : undefined) ??
       (blind ? 'two believed that they led, but an acquire had outlasted its lease; raise --lease' : undefined) ??
+      describeVoidGrant(history) ??
       (showedNothing ? 'nobody ever held the lock' : undefined),
     wedged: wedge,
   };

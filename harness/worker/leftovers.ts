@@ -59,3 +59,10 @@ export async function isBackTo(baseline: readonly number[]): Promise<boolean> {
   }
   return false;
 }
+
+/** Something of the lock's own is under way, and will come back by itself. */
+export function expectsWake(): boolean {
+  return process
+    .getActiveResourcesInfo()
+    .some((kind) => /^(Timeout|Immediate|ProcessWrap|MessagePort|FSReq)/.test(kind));
+}

@@ -7,6 +7,7 @@ import { readCommands } from './inbox.ts';
 import { watchTimers } from './leftovers.ts';
 import { interceptPlainCalls } from './node/intercept/install.ts';
 import { type Request, SLEEPS } from './protocol.ts';
+import { onTerminate } from './sigterm.ts';
 import { stayWarm } from './v8-flags.ts';
 import { installWallClock } from './wall-clock.ts';
 
@@ -34,13 +35,6 @@ function onUncaught(error: unknown): void {
     console.error(messageOf(error));
     process.exit(1);
   }
-}
-
-async function onTerminate(): Promise<void> {
-  const session = currentSession();
-  if (!session?.lock.isProgram && process.listenerCount('SIGTERM') > 1) session?.report({ type: 'handling' });
-  await session?.leave();
-  process.exit(0);
 }
 
 stayWarm();

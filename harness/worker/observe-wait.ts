@@ -1,7 +1,7 @@
 // What an `acquire()` that has not returned is doing: being kept out, asleep, or waiting with nothing to wake it.
 import { createHook } from 'node:async_hooks';
 import { now } from '../support/clock.ts';
-import { ownTimers } from './leftovers.ts';
+import { expectsWake, ownTimers } from './leftovers.ts';
 import { addTap } from './node/intercept/steps.ts';
 import type { Wait } from './program/parts.ts';
 import type { WaitOrder, WaitState } from './protocol.ts';
@@ -15,13 +15,6 @@ const LONG_SLEEP_MS = 500;
 interface Timer {
   _destroyed: boolean;
   _idleTimeout: number;
-}
-
-/** Something of the lock's own is under way, and will come back by itself. */
-function expectsWake(): boolean {
-  return process
-    .getActiveResourcesInfo()
-    .some((kind) => /^(Timeout|Immediate|ProcessWrap|MessagePort|FSReq)/.test(kind));
 }
 
 export class WaitObserver implements Wait {

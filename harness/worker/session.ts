@@ -172,6 +172,7 @@ export class Session {
       if (hold?.renew && lock.expires && hasWaited) {
         since = this.readClock();
         if ((await hold.renew()) === false) this.lostEarly = true;
+        if (this.lostEarly) this.report({ type: 'lost', since, atOnce: true });
       }
       if (hold && !this.lostEarly) return this.begin(hold, since);
     } catch (error) {

@@ -22,6 +22,6 @@ export function beginUpdate(session: Session, fenced: boolean): (() => void) | u
   const value = unseen(() => resource.read(access));
   return (): void => {
     const accepted = value !== undefined && unseen(() => resource.write(access, value + 1));
-    if (!accepted) session.report({ type: 'write-refused' });
+    if (!accepted) session.report({ type: 'write-refused', token: access.token });
   };
 }

@@ -6,6 +6,7 @@ import { SharedTurns } from '../../support/shared-turns.ts';
 import { beginAudit } from '../model/audit.ts';
 import { agrees, type Model, type Traits } from '../model/model.ts';
 import type { Guide, Teacher } from '../model/search.ts';
+import { isBeyondCounting } from '../model/standing.ts';
 import { DEAD_HOLDER, isTurn, type Move, NEWCOMER, type State, stepOf, trailOf } from '../model/state.ts';
 import type { ExecutionPlan, Executor } from './executor.ts';
 import { Schedule, type StepListener } from './schedule.ts';
@@ -150,12 +151,13 @@ export class Scheduler implements Teacher {
     return schedule.state;
   }
 
-  private notice({ next, claims, timed }: StepResult): void {
+  private notice({ next, claims, timed, token }: StepResult): void {
     const { sightings } = this.executor;
     this.traits.fileTimes ||= timed === 'files';
     if (timed) sightings.add({ kind: this.traits.ignoresTime ? 'unused time' : 'time' });
     if (next.at === 'sleeping' && claims.includes('refused')) sightings.add({ kind: 'waiting' });
     if (claims.includes('renewed') || claims.includes('heartbeat')) sightings.add({ kind: 'renewal' });
+    if (isBeyondCounting(token)) sightings.add({ kind: 'large token' });
     if (next.at !== 'call') return;
     const { aliases = false, reveals } = effectsOf(next.call);
     this.traits.coarse ||= aliases;

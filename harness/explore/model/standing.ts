@@ -6,6 +6,11 @@ export interface StandingTerms extends LeaseTerms {
   tokensRise?: boolean;
 }
 
+/** In a fresh folder a count is small. A larger token is a time, an inode or a draw, and not the same in every schedule. */
+export function isBeyondCounting(token: number | undefined): boolean {
+  return Math.abs(token ?? 0) >= 1e6;
+}
+
 function grantsAfter(
   before: readonly Interval[] = [],
   { claims }: Step,
@@ -64,5 +69,6 @@ export function hasBlindOverlap({ contenders, timeMs }: State): boolean {
 
 /** Whether it has just been granted a token that cannot fence. */
 export function hasStaleToken({ step, tokenToBeat }: ContenderState): boolean {
-  return tokenToBeat !== undefined && step.claims.includes('acquired') && !(Number(step.token) > tokenToBeat);
+  if (tokenToBeat === undefined || !step.claims.includes('acquired')) return false;
+  return step.token === undefined || (step.token <= tokenToBeat && !isBeyondCounting(step.token));
 }

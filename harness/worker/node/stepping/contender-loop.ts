@@ -39,6 +39,7 @@ export class ContenderLoop {
       else if (!(await this.hold())) return false;
       if (!this.options.isUnranked && !(await pump.fireTimers())) return false;
     }
+    if (!this.options.isUnranked && !(await pump.fireTimers())) return false;
     return session.isAtRest || ((await pump.drive(pump.leave())) && pump.leave());
   }
 

@@ -43,7 +43,9 @@ export class EventPump implements Pump {
     this.gate = gate;
     this.clock = clock;
     this.options = options;
-    this.timers = new HeldTimers(clock ? (): number => clock.timerTime(this.timers.pending.size > 0) : now);
+    // A timer that a release sets may be put off, and then meet those of the next round.
+    const mayHaveRivals = (): boolean => this.timers.pending.size > 0 || session.phase === 'release';
+    this.timers = new HeldTimers(clock ? (): number => clock.timerTime(mayHaveRivals()) : now);
     addTap({ before: (call) => this.onCall(call), after: (call) => this.onReturn(call) });
     setTurnstile((start) => {
       if (this.waiting.push(start) > 1) sight('concurrency');
@@ -91,7 +93,9 @@ export class EventPump implements Pump {
   /** For a timer that no acquire or release is waiting for. */
   private async fireAsStep(timer: HeldTimer): Promise<boolean> {
     if (!this.timers.pending.has(timer.id)) return true;
-    if (this.pass({ at: 'sleeping', phase: this.session.phase, forMs: timer.delayMs })?.do !== 'run') return true;
+    const decision = this.pass({ at: 'sleeping', phase: this.session.phase, forMs: timer.delayMs });
+    // After the schedule's end, the process's next use of the lock may still be waiting for it.
+    if (decision ? decision.do !== 'run' : this.session.hold) return true;
     await this.fire(timer);
     return this.drive(Promise.resolve());
   }
