@@ -1,7 +1,7 @@
 // Which tiers of tests `npm test` runs. harness/testing/vitest.config.ts defines them.
 
 export const LEFT_OUT = `
-*** LEFT OUT: the system tests (*.system.test.ts), which need guests, servers, a browser or an install. ***
+*** LEFT OUT: the system tests (*.system.test.ts), which are long, or need guests, servers or a browser. ***
 *** To run them too: npm run test:all ***
 `;
 

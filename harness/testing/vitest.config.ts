@@ -9,7 +9,7 @@ export default defineConfig({
       // No child process.
       { extends: true, test: { name: 'unit', include: [files('.unit')] } },
       { extends: true, test: { name: 'process', include: [files('')], exclude: [files('.{unit,system}')] } },
-      // Guests, servers, browsers and installs.
+      // Guests, servers, browsers, installs, the tracer, and long runs and searches.
       { extends: true, test: { name: 'system', include: [files('.system')] } },
     ],
     // Only a hang should ever reach these.
