@@ -82,7 +82,7 @@ export type WorkerReport =
   | { type: 'refused'; since?: number }
   /** `heartbeat`: not confirmed by `renew()`, but seen in the calls of a lock that renews by itself. */
   | { type: 'renewed'; since: number; heartbeat?: boolean }
-  /** `atOnce`: `acquire()` gave a hold, and the renewal that follows a long wait found it lost. No `acquired` went before. */
+  /** `atOnce`: the renewal that follows a long wait found the new hold lost, so no `acquired` went before. */
   | { type: 'lost'; since: number; atOnce?: boolean }
   | { type: 'releasing' }
   | { type: 'released' }

@@ -2,7 +2,7 @@
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 60 * 60_000, 24 * 60 * 60_000];
 
-/** Past any threshold that a lock is likely to have. It is no whole number of days, hours or minutes, as a lock may read just one field of a time. */
+/** Past any threshold that a lock is likely to have. Not round, as a lock may read just the hour or the minute. */
 export const OLDEST_MS: number = 35 * DAY + 11 * HOUR + 47 * MINUTE + 43 * SECOND;
 
 /** A finding is given the first of these pauses that shows it. Each is a little over a round figure. */

@@ -6,7 +6,7 @@ export interface StandingTerms extends LeaseTerms {
   tokensRise?: boolean;
 }
 
-/** In a fresh folder a count is small. A larger token is a time, an inode or a draw, and not the same in every schedule. */
+/** In a fresh folder a count is small. A larger token is a time, an inode or a draw, which schedules differ in. */
 export function isBeyondCounting(token: number | undefined): boolean {
   return Math.abs(token ?? 0) >= 1e6;
 }

@@ -68,7 +68,7 @@ export interface ContenderState {
   grants?: readonly Interval[];
   /** While it holds: the stretch that it would have if its lease counted from its last wake-up. */
   hopes?: readonly Interval[];
-  /** The highest token that had been granted when its acquire began, up to the step that ends it. Kept only if tokens rise. */
+  /** Until its acquire has ended: the highest token granted before it began. Kept only if tokens are to rise. */
   tokenToBeat?: number;
 }
 
