@@ -2,7 +2,7 @@
 import { constants } from 'node:os';
 import type { Catalogue } from '../jobs/catalogue.ts';
 import { HarnessError, oneLine, UsageError } from '../support/errors.ts';
-import { explainLimit } from '../support/limit-errors.ts';
+import { explainOwnLimit } from '../support/limit-errors.ts';
 import { unknownName } from '../support/names.ts';
 import { adoptOrphans } from '../support/orphans.ts';
 import { listCompiled, version } from '../support/package.ts';
@@ -40,7 +40,7 @@ async function dispatch(argv: readonly string[], catalogue: Catalogue, signal: A
 }
 
 function explain(error: unknown): number {
-  const limit = explainLimit(error);
+  const limit = explainOwnLimit(error);
   if (limit) console.error(`lockrace: ${limit}`);
   else if (error instanceof UsageError) console.error(`lockrace: ${oneLine(error.message, 1000)}`);
   else if (error instanceof HarnessError) console.error(`lockrace: ${error.message}`);

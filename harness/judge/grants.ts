@@ -1,7 +1,5 @@
 // Grants that can protect nothing, whether or not anything came of them in this trial.
 import { type EventOf, eventsOf, type History, latest } from '../history/events.ts';
-import { isEntitled } from './entitlement.ts';
-import type { HoldRecord } from './holds.ts';
 
 /** Only a grant that was known before another was asked for is certainly the earlier of the two. */
 function describeStaleToken({ header, events }: History): string | undefined {
@@ -36,19 +34,17 @@ function describeBarredGrant({ events }: History): string | undefined {
   return undefined;
 }
 
-/** A token is there to keep out those who came before. */
-function describeRefusedLeader(history: History, holds: readonly HoldRecord[]): string | undefined {
-  const refusal = eventsOf(history, 'write-refused').find(
-    (event) =>
-      event.token !== undefined &&
-      holds.some(
-        ({ who, token, entitled }) => who === event.who && token === event.token && isEntitled(entitled, latest(event)),
-      ),
-  );
-  return (
-    refusal &&
-    `contender ${refusal.who} was entitled to the lock, yet a token higher than its ${refusal.token} had been used, so the token cannot fence`
-  );
+/** A token is there to keep out those who came before, and not those who come after. */
+function describeRefusedSuccessor(history: History): string | undefined {
+  const grants = eventsOf(history, 'acquired');
+  for (const { who, token } of eventsOf(history, 'write-refused')) {
+    const own = grants.find((one) => one.who === who && one.token === token);
+    const earlier = own && grants.find((one) => latest(one) < own.since && Number(one.token) > Number(token));
+    if (earlier) {
+      return `contender ${who} got token ${token} after contender ${earlier.who} had got ${earlier.token}, and its write was refused, so the token cannot fence`;
+    }
+  }
+  return undefined;
 }
 
 /** Undefined unless a hold was lost as soon as it was given, with no pause or outage to explain that. */
@@ -63,6 +59,6 @@ export function describeVoidGrant(history: History): string | undefined {
   );
 }
 
-export function describeUnsoundGrant(history: History, holds: readonly HoldRecord[]): string | undefined {
-  return describeBarredGrant(history) ?? describeStaleToken(history) ?? describeRefusedLeader(history, holds);
+export function describeUnsoundGrant(history: History): string | undefined {
+  return describeBarredGrant(history) ?? describeStaleToken(history) ?? describeRefusedSuccessor(history);
 }

@@ -46,13 +46,9 @@ test.each([
 });
 
 test.each([
-  [100, 'damaged'],
-  [400, 'ok'],
-])('a write that is refused %i ms into a lease of 300 is %s', (t, verdict) => {
-  const events = [
-    { type: 'acquired', who: 0, since: 0, t: 1, token: 7 },
-    { type: 'write-refused', who: 0, t, token: 7 },
-    { type: 'releasing', who: 0, t: 500 },
-  ];
-  expect(verdictOf(events, { expires: true })).toBe(verdict);
+  ['later', 1, 7, 3, 'damaged'],
+  ['earlier', 0, 3, 7, 'ok'],
+])('to refuse the write of the %s of two holders', (_, who, first, second, verdict) => {
+  const refusal = { type: 'write-refused', who, t: 20, token: 3 };
+  expect(verdictOf([hold(0, 0, 1, first), hold(1, 10, 11, second), refusal])).toBe(verdict);
 });

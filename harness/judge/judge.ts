@@ -94,7 +94,7 @@ export function judge(history: History): Judgement {
       maxLeaders > 1
         ? `contenders ${leaders.join(', ')} led at once; two or more led for ${formatDuration(totalMs(overlaps))}${remark ? `; ${remark}` : ''}`
         : undefined,
-    damaged: describeDamage(resource) ?? describeBrokenInvariant(history) ?? describeUnsoundGrant(history, holds),
+    damaged: describeDamage(resource) ?? describeBrokenInvariant(history) ?? describeUnsoundGrant(history),
     dropped,
     error,
     unsupported,

@@ -3,8 +3,8 @@
 import { closeSync, openSync } from 'node:fs';
 import { devNull } from 'node:os';
 
-/** More than Node has open at once while it loads a command. */
-const FILES_TO_LOAD = 40;
+/** Far more than Node has open at once while it loads a command, which varies from run to run. */
+const FILES_TO_LOAD = 200;
 
 const REMEDIES = { processes: 'ulimit -u', files: 'ulimit -n' };
 const NOUNS = { processes: 'processes and threads', files: 'open files' };
@@ -27,14 +27,20 @@ export function explainLimit(error: unknown): string | undefined {
   return explainLimit(cause);
 }
 
-/** Throws EMFILE now, since Node takes a package.json that it cannot open for a package that is not installed. */
-export function requireFilesToLoad(): void {
+function canOpen(count: number): boolean {
   const opened: number[] = [];
   try {
-    while (opened.length < FILES_TO_LOAD) opened.push(openSync(devNull, 'r'));
+    while (opened.length < count) opened.push(openSync(devNull, 'r'));
+    return true;
   } catch (error) {
-    if (explainLimit(error)) throw error;
+    return explainLimit(error) === undefined;
   } finally {
     for (const fd of opened) closeSync(fd);
   }
+}
+
+/** As `explainLimit`, for our own code. Node takes a package.json that it cannot open for a missing package. */
+export function explainOwnLimit(error: unknown): string | undefined {
+  const isMissing = (error as NodeJS.ErrnoException | undefined)?.code?.toString().endsWith('MODULE_NOT_FOUND');
+  return isMissing && !canOpen(FILES_TO_LOAD) ? describeLimit('files') : explainLimit(error);
 }
