@@ -1,21 +1,34 @@
 // Grants that can protect nothing, whether or not anything came of them in this trial.
 import { type EventOf, eventsOf, type History, latest } from '../history/events.ts';
 
-/** Only a grant that was known before another was asked for is certainly the earlier of the two. */
-function describeStaleToken({ header, events }: History): string | undefined {
-  if (!header.tokensRise) return undefined;
-  const grants = eventsOf({ events }, 'acquired');
+type Grant = EventOf<'acquired'>;
+
+/** Each grant, with the one of highest token among those that were known before it was asked for, and so are earlier. */
+function* pairWithEarlier(history: History): Generator<[grant: Grant, highest: Grant | undefined]> {
+  const grants = eventsOf(history, 'acquired');
   const known = grants.toSorted((a, b) => latest(b) - latest(a));
-  let highest: EventOf<'acquired'> | undefined;
-  for (const { who, token, since } of grants.toSorted((a, b) => a.since - b.since)) {
-    if (token === undefined) return `contender ${who} was granted the lock with no token`;
-    for (let earlier = known.at(-1); earlier && latest(earlier) < since; earlier = known.at(-1)) {
-      if (!highest || Number(earlier.token) > Number(highest.token)) highest = earlier;
+  let highest: Grant | undefined;
+  for (const grant of grants.toSorted((a, b) => a.since - b.since)) {
+    for (let earlier = known.at(-1); earlier && latest(earlier) < grant.since; earlier = known.at(-1)) {
+      if (highest?.token === undefined || Number(earlier.token) > highest.token) highest = earlier;
       known.pop();
     }
-    if (highest && token <= Number(highest.token)) {
-      return `contender ${who} got token ${token} after contender ${highest.who} had got ${highest.token}, so the token cannot fence`;
-    }
+    yield [grant, highest];
+  }
+}
+
+/** A token is there to keep out those who came before. Unless it must rise, it is unsound once it keeps out a successor. */
+function describeStaleToken(history: History): string | undefined {
+  const { tokensRise } = history.header;
+  const refusals = eventsOf(history, 'write-refused');
+  if (!tokensRise && refusals.length === 0) return undefined;
+  for (const [{ who, token }, highest] of pairWithEarlier(history)) {
+    if (tokensRise && token === undefined) return `contender ${who} was granted the lock with no token`;
+    const got = `contender ${who} got token ${token} after contender ${highest?.who} had got ${highest?.token}`;
+    const rise = Number(token) - Number(highest?.token);
+    if (tokensRise && rise <= 0) return `${got}, so the token cannot fence`;
+    if (rise < 0 && refusals.some((one) => one.who === who && one.token === token))
+      return `${got}, and its write was refused, so the token cannot fence`;
   }
   return undefined;
 }
@@ -34,19 +47,6 @@ function describeBarredGrant({ events }: History): string | undefined {
   return undefined;
 }
 
-/** A token is there to keep out those who came before, and not those who come after. */
-function describeRefusedSuccessor(history: History): string | undefined {
-  const grants = eventsOf(history, 'acquired');
-  for (const { who, token } of eventsOf(history, 'write-refused')) {
-    const own = grants.find((one) => one.who === who && one.token === token);
-    const earlier = own && grants.find((one) => latest(one) < own.since && Number(one.token) > Number(token));
-    if (earlier) {
-      return `contender ${who} got token ${token} after contender ${earlier.who} had got ${earlier.token}, and its write was refused, so the token cannot fence`;
-    }
-  }
-  return undefined;
-}
-
 /** Undefined unless a hold was lost as soon as it was given, with no pause or outage to explain that. */
 export function describeVoidGrant(history: History): string | undefined {
   const wasDisturbed = history.events.some(
@@ -60,5 +60,5 @@ export function describeVoidGrant(history: History): string | undefined {
 }
 
 export function describeUnsoundGrant(history: History): string | undefined {
-  return describeBarredGrant(history) ?? describeStaleToken(history) ?? describeRefusedSuccessor(history);
+  return describeBarredGrant(history) ?? describeStaleToken(history);
 }

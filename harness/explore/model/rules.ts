@@ -2,7 +2,7 @@
 import { type AuditTerms, beginAudit, concludeAudit, haveAllEnded, nextInAudit } from './audit.ts';
 import { isPrivate } from './footprint.ts';
 import type { Model, ModelTerms } from './model.ts';
-import { countLeaders, hasStaleToken } from './standing.ts';
+import { countEntitled, hasStaleToken } from './standing.ts';
 import {
   type Bounds,
   DEAD_HOLDER,
@@ -54,7 +54,7 @@ export class Rules {
   }
 
   findingIn(state: State): Flaw | undefined {
-    const leaders = countLeaders(state);
+    const leaders = countEntitled(state);
     if (leaders > 1) return 'multi-leader';
     const last = state.contenders[lastMover(state) ?? -1];
     if ((last && (last.step.damaged || hasStaleToken(last))) || state.inspection === 'broken') return 'damaged';

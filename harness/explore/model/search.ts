@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Model } from './model.ts';
 import type { Rules } from './rules.ts';
-import { hasBlindOverlap } from './standing.ts';
+import { mayBothBeEntitled } from './standing.ts';
 import { EMPTY, type Flaw, isTurn, keyOf, lastMover, type Move, type State, stepOf } from './state.ts';
 
 /** About a gigabyte. */
@@ -111,7 +111,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     if (!state.audit) coverage.cutShort ||= stepOf(state, last).isCutShort === true;
     else coverage.auditOpen ||= stepOf(state, last).isCutShort || rules.auditOf(state) === 'asleep';
     coverage.recoversLate ||= Boolean(state.audit?.ageings && state.audit.isWon);
-    coverage.blindOverlap ||= !finding && hasBlindOverlap(state);
+    coverage.blindOverlap ||= !finding && mayBothBeEntitled(state);
     if (finding) search.onCandidate(finding, state, rules);
     // No schedule goes on past a finding, so others must have their turn before a step that was joined to the last.
     const { parent } = state;

@@ -55,14 +55,14 @@ export function standingAfter(state: State, who: number, step: Step, terms: Stan
   };
 }
 
-export function countLeaders({ contenders, timeMs }: State): number {
+export function countEntitled({ contenders, timeMs }: State): number {
   let leaders = 0;
   for (const one of contenders) if (one?.grants && isEntitled(one.grants, timeMs)) leaders++;
   return leaders;
 }
 
 /** Two hold, and would both be entitled but that a lease counts from before a wait. The judge calls that inconclusive. */
-export function hasBlindOverlap({ contenders, timeMs }: State): boolean {
+export function mayBothBeEntitled({ contenders, timeMs }: State): boolean {
   if (!contenders.some((one) => one?.hopes)) return false;
   return contenders.filter((one) => isEntitled(one?.hopes ?? one?.grants ?? [], timeMs)).length > 1;
 }

@@ -7,6 +7,18 @@ import type { EndOrder } from './parts.ts';
 
 const POLL_MS = 5;
 
+let hasHadSigterm = false;
+
+/** Call once, before a program is started. */
+export function watchForSigterm(): void {
+  process.prependListener('SIGTERM', () => (hasHadSigterm = true));
+}
+
+/** The worker's SIGTERM reaches all that it has started, whose end is then no failure. */
+export function isTerminating(): boolean {
+  return hasHadSigterm;
+}
+
 function signalIfThere(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);

@@ -5,20 +5,13 @@ import { HOLDER_GONE } from '../../history/events.ts';
 import { answersToPid, readStatFields } from '../../support/process-tree.ts';
 import { defer } from '../../support/waiting.ts';
 import type { CommandRun } from './command-run.ts';
-import { awaitTidying } from './end.ts';
+import { awaitTidying, isTerminating } from './end.ts';
 import type { HoldNews, HoldPipe } from './hold-pipe.ts';
 
 const CHECK_EVERY_MS = 20;
 /** Half the time after which a command has hung. */
 const TIDYING_MS = 10_000;
 export const HELD_TWICE = 'the command ran {hold} more than once, or after it had ended; one run is one attempt';
-
-let isTerminating = false;
-
-/** Call once. SIGTERM ends `{hold}` too, and that is then no failure. */
-export function watchForSigterm(): void {
-  process.prependListener('SIGTERM', () => (isTerminating = true));
-}
 
 function isAlive(pid: number): boolean {
   return answersToPid(pid) && readStatFields(pid)[0] !== 'Z';
@@ -53,7 +46,7 @@ export class ExecAttempt {
     let wasGone = false;
     this.checking = setInterval(() => {
       // One more round, for a SIGTERM that was sent to us both.
-      if (wasGone && !isTerminating) this.onError(this.explainLoss());
+      if (wasGone && !isTerminating()) this.onError(this.explainLoss());
       wasGone = !isAlive(holder);
     }, CHECK_EVERY_MS);
     return { release: (): Promise<void> => this.release(holder) };
@@ -73,11 +66,11 @@ export class ExecAttempt {
     clearInterval(this.checking);
     this.pipe.letGo();
     await this.run.ended;
-    while (!this.hasLeft && !isTerminating && isAlive(holder)) await sleep(1);
+    while (!this.hasLeft && !isTerminating() && isAlive(holder)) await sleep(1);
     if (!this.hasLeft) await sleep(CHECK_EVERY_MS);
-    if (!this.hasLeft && !isTerminating) throw this.explainLoss();
+    if (!this.hasLeft && !isTerminating()) throw this.explainLoss();
     if (this.run.failure) throw this.run.failure;
-    if (isTerminating) await awaitTidying(this.run.child, TIDYING_MS);
+    if (isTerminating()) await awaitTidying(this.run.child, TIDYING_MS);
   }
 
   private explainLoss(): Error {

@@ -5,8 +5,8 @@ import type { WorkerReport } from '../../history/events.ts';
 import { adoptOrphans } from '../../support/orphans.ts';
 import { killOtherGroups } from '../../support/process-tree.ts';
 import { CommandRun } from './command-run.ts';
-import { endChild } from './end.ts';
-import { ExecAttempt, watchForSigterm } from './exec-attempt.ts';
+import { endChild, watchForSigterm } from './end.ts';
+import { ExecAttempt } from './exec-attempt.ts';
 import { HoldPipe } from './hold-pipe.ts';
 import {
   type AnyLock,

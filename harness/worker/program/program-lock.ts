@@ -4,6 +4,7 @@ import type { Context, Hold } from '../../../locks/support/contract.ts';
 import { messageOf } from '../../support/errors.ts';
 import { adoptOrphans } from '../../support/orphans.ts';
 import { ANSWERS, phraseRequest, readAnswer, type Verb } from './answers.ts';
+import { watchForSigterm } from './end.ts';
 import { awaitGreeting } from './greeting.ts';
 import { type AnyLock, type Command, type EndOrder, raise, unsupported, type Wait } from './parts.ts';
 import { Program } from './program.ts';
@@ -18,6 +19,7 @@ const GREETING_PATIENCE_MS = Number(process.env.LOCKRACE_GREETING_MS) || 10_000;
  * throws the reason, and has it as its `description`, so that the runner need start no more of them.
  */
 export async function startProgramLock(command: Command, defaultName: string): Promise<AnyLock> {
+  watchForSigterm();
   let inUse = false;
   const onFailure = (error: Error): void => void (inUse && raise(error));
   let program = new Program(command, onFailure);

@@ -4,7 +4,7 @@ import { HOLDER_GONE } from '../../history/events.ts';
 import { causeOf } from '../../support/errors.ts';
 import { StderrTail } from '../../support/stderr-tail.ts';
 import { quoteLine } from './answers.ts';
-import { awaitTidying, endChild } from './end.ts';
+import { awaitTidying, endChild, isTerminating } from './end.ts';
 import type { Command, EndOrder } from './parts.ts';
 import { startFolder } from './placeholders.ts';
 
@@ -35,10 +35,6 @@ export class Program {
   private dismissed = false;
   private gone = false;
   private readonly onFailure: (error: Error) => void;
-  private isTerminating = false;
-  private readonly onSigterm = (): void => {
-    this.dismissed = this.isTerminating = true;
-  };
 
   /** It stays in the worker's process group, so every signal to the worker reaches it and its children. */
   constructor({ argv: [file = '', ...args], cwd }: Command, onFailure: (error: Error) => void, extraPipes = 0) {
@@ -49,7 +45,6 @@ export class Program {
     this.child.stderr?.on('data', (chunk: Buffer) => this.stderr.add(chunk));
     this.child.on('error', (error) => this.fail(`could not be started: ${causeOf(error)}`));
     this.child.on('exit', (code, signal) => setTimeout(() => this.onExit(code, signal), LAST_WORDS_MS));
-    process.prependListener('SIGTERM', this.onSigterm);
   }
 
   /** Sends `request`, if any, and waits for a line that fits. Undefined if the program has ended as it was told to. */
@@ -65,7 +60,7 @@ export class Program {
 
   /** If SIGTERM has ended it, waits for what it had started. */
   async untilTidied(): Promise<void> {
-    if (this.isTerminating && this.gone) await awaitTidying(this.child, TIDYING_MS);
+    if (isTerminating() && this.gone) await awaitTidying(this.child, TIDYING_MS);
   }
 
   end(order: EndOrder): Promise<boolean> {
@@ -76,7 +71,6 @@ export class Program {
   /** Ends it without a fuss. */
   stop(): void {
     this.dismissed = true;
-    process.off('SIGTERM', this.onSigterm);
     this.child.stdin?.end();
     this.child.kill('SIGKILL');
   }
@@ -116,7 +110,7 @@ export class Program {
 
   private onExit(code: number | null, signal: string | null): void {
     this.gone = true;
-    if (this.dismissed) this.question?.resolve(undefined);
+    if (this.dismissed || isTerminating()) this.question?.resolve(undefined);
     else this.fail(signal ? `died of ${signal}` : `exited with status ${code}`, HOLDER_GONE);
   }
 }

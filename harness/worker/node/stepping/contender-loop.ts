@@ -37,14 +37,19 @@ export class ContenderLoop {
       if (session.hold) holds--;
       if (!session.hold) session.report({ type: 'refused' });
       else if (!(await this.hold())) return false;
-      if (!this.options.isUnranked && !(await pump.fireTimers())) return false;
+      if (!(await this.fireLateTimers())) return false;
     }
-    if (!this.options.isUnranked && !(await pump.fireTimers())) return false;
+    if (!(await this.fireLateTimers())) return false;
     return session.isAtRest || ((await pump.drive(pump.leave())) && pump.leave());
   }
 
   private begin(action: Action, isLast = false): boolean {
     return this.pump.pass({ at: 'begin', action }, isLast)?.do === 'run';
+  }
+
+  /** Those that outlast an attempt or a release. */
+  private fireLateTimers(): Promise<boolean> | true {
+    return this.options.isUnranked || this.pump.fireTimers();
   }
 
   private async hold(): Promise<boolean> {
