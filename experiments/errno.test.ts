@@ -41,6 +41,25 @@ test('a lock that takes any failure to look for "absent" gets two leaders', asyn
   expect(outcomes(trials, 'variant')).toContain('contended acquire call 1: access lock, EIO multi-leader');
 });
 
+test('a heartbeat must go on after an error, or report the loss', async () => {
+  const beating = (name, onError) =>
+    writeLock(`name: '${name}', expires: true, tryAcquire({ path, leaseMs, lost }) {
+      const isStale = () => Date.now() - fs.statSync(path).mtimeMs > leaseMs;
+      if (!excl(path)) return isStale() ? excl(path + '.next') : null;
+      const beat = setInterval(() => { try { fs.utimesSync(path, new Date(), new Date()) } catch { ${onError} } }, 100);
+      return { release: () => clearInterval(beat) };
+    }`);
+  const locks = [
+    beating('stops', 'clearInterval(beat)'),
+    beating('retries', ''),
+    beating('reports', 'clearInterval(beat); lost()'),
+  ];
+  const { trials } = await run(`--exp errno --procs 2 --lease 1s --trials 3 --locks ${locks}`);
+  const beats = trials.filter(({ variant }) => variant.includes('utimes'));
+  expect(outcomes(beats, 'lock')).toEqual(['reports ok', 'retries ok', 'stops damaged']);
+  expect(beats[0].detail).toContain('the heartbeat stopped for good');
+});
+
 test('a failure that is never reached is no pass', async () => {
   const once = writeLock(`async tryAcquire({ path }) {
     if (!fs.existsSync(import.meta.filename + '.seen')) { fs.writeFileSync(import.meta.filename + '.seen', ''); fs.existsSync(path); }

@@ -5,6 +5,7 @@ import type { Experiment, Survey } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type FailureCase, failCall, findCallFailures, hasHappened } from './support/call-failures.ts';
+import { outwaitHeartbeat } from './support/heartbeat.ts';
 import { exposeCalls } from './support/program-calls.ts';
 import { castLeader } from './support/steady-state.ts';
 import { lacksSigterm } from './support/windows.ts';
@@ -44,6 +45,8 @@ export default {
     const holder = contended ? (watchers[0] as Contender) : victim;
     if (contended) await trial.lead(holder);
 
+    const failsHeartbeat = failure.call.phase === 'hold' && trial.setting.lock.info.expires;
+    if (failsHeartbeat) trial.trace(victim);
     // The call may come at any time from now on, or never.
     trial.fault('errno', () => failCall(trial.hold(victim), failure), { label: name, victim }).catch(() => {});
     await trial.volley([victim]);
@@ -51,6 +54,7 @@ export default {
     if (failure.call.phase !== 'release')
       await trial.until(() => hasHappened(trial, 'fired'), trial.timing.wedgeAfterMs);
     await trial.sleep(2 * trial.timing.watchMs); // everyone tries while the holder still holds
+    if (failsHeartbeat && hasHappened(trial, 'fired')) await outwaitHeartbeat(trial, victim, watchers);
 
     if (holder.holds) await trial.release(holder);
     if (contended) {

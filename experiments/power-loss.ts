@@ -13,7 +13,7 @@ import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { crashAt } from './support/crash-points.ts';
 import { firstCalls } from './support/first-calls.ts';
-import { bootIdWrapper, findUnshare, NO_NAMESPACES, uptimeWrapper } from './support/namespaces.ts';
+import { bootIdWrapper, findUnshare, NO_NAMESPACES, restartedClocksWrapper } from './support/namespaces.ts';
 import { follow } from './support/program-calls.ts';
 import { askOne, describeSelf, expectSuccessor, PLAINLY_LATER_MS } from './support/surroundings.ts';
 import { canStartUnder } from './support/wrappers.ts';
@@ -80,7 +80,7 @@ async function findLosses({ lock }: Setting, survey: Survey): Promise<Loss[]> {
   return [{ ...LOST_CONTENTS, blindSpot }, REBOOT, ...points.map(losingNames)];
 }
 
-/** False unless the contender does find itself in another boot. */
+/** False unless the contender does find itself in another boot, and still times its reports as the others do. */
 async function startAfterBoot(trial: Trial, witness: Contender): Promise<Contender | false> {
   const { setting } = trial;
   const { host } = witness;
@@ -88,14 +88,17 @@ async function startAfterBoot(trial: Trial, witness: Contender): Promise<Contend
   if (setting.lock.known.asksContextForHost) return trial.startOne({ host, identity });
   await trial.sleep(PLAINLY_LATER_MS);
   const newId = await bootIdWrapper(setting, identity.bootId);
-  const newUptime = uptimeWrapper(Math.floor((await describeSelf(trial, witness)).uptimeSeconds));
-  const wrapper = (await canSetUptime(setting)) ? [...newId, ...newUptime] : newId;
+  const before = await describeSelf(trial, witness);
+  const wrapper = (await canRestartClocks(setting)) ? [...newId, ...restartedClocksWrapper(before)] : newId;
   const rival = await trial.startOne({ host, identity, wrapper });
-  return (await describeSelf(trial, rival)).bootId === identity.bootId && rival;
+  const { bootId, readingMs } = await describeSelf(trial, rival);
+  const isTimedAlike = before.readingMs <= readingMs && readingMs <= (await describeSelf(trial, witness)).readingMs;
+  return bootId === identity.bootId && isTimedAlike && rival;
 }
 
-async function canSetUptime(setting: Setting): Promise<boolean> {
-  return canStartUnder(setting, [...(await bootIdWrapper(setting, 'probe')), ...uptimeWrapper(0)]);
+async function canRestartClocks(setting: Setting): Promise<boolean> {
+  const clocks = restartedClocksWrapper({ uptimeSeconds: 0, readingMs: 0 });
+  return canStartUnder(setting, [...(await bootIdWrapper(setting, 'probe')), ...clocks]);
 }
 
 export default {
@@ -113,10 +116,10 @@ export default {
   async variants(setting: Setting, survey: Survey): Promise<Loss[]> {
     // An NFS client has sent a file to its server by the time that it is closed.
     const losses = setting.site.facts.fsType.startsWith('nfs') ? [REBOOT] : await findLosses(setting, survey);
-    if (setting.lock.known.asksContextForHost || (await canSetUptime(setting))) return losses;
+    if (setting.lock.known.asksContextForHost || (await canRestartClocks(setting))) return losses;
     return losses.map((loss) => ({
       ...loss,
-      simulates: 'Without time namespaces, the uptime goes on through the cut.',
+      simulates: 'Without time namespaces, the uptime and the monotonic clock go on through the cut.',
     }));
   },
 

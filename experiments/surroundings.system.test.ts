@@ -67,6 +67,20 @@ describe.skipIf(lacksNamespaces)('with namespaces', () => {
     expect(manifest().experiments[0].simulates).toContain('ext4');
   });
 
+  test.skipIf(lacks('time namespaces', works('unshare', '-UrTf', 'true')))(
+    'a power cut sets the monotonic clock back',
+    async () => {
+      const expiringBy = (name, prelude) =>
+        noticeBoard(name, { prelude, note: 'time()', text: "'', { flush: true }", counts: 'time() - name < 1000' });
+      const { flawed, mended } = await race(
+        `--exp power-loss --trials 1 ${QUICK}`,
+        expiringBy('flawed', 'const time = () => Number(process.hrtime.bigint()) / 1e6;'),
+        expiringBy('mended', 'const time = () => Date.now();'),
+      );
+      expect([flawed, mended]).toEqual([['wedged'], ['ok']]);
+    },
+  );
+
   test.skipIf(lacksTracer())('a sync covers what was written before it, wherever the file then was', async () => {
     const publishing = (make) =>
       pythonLock(`import glob, tempfile

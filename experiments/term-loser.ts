@@ -15,7 +15,7 @@ const PATIENCE_MS = 1000;
 const REMEDY = 'locks usually set their clean-up only once they hold, and remove only what is their own';
 
 function ending(name: string, signal?: Ending['signal']): Ending {
-  const cause = `a contender that never held the lock ${signal ? 'got SIGTERM' : 'exited'}`;
+  const cause = `a contender that never held the lock ${signal ? 'got SIGTERM' : 'ended'}`;
   const explains = {
     'multi-leader': `${cause}, and then a rival got in beside the holder; ${REMEDY}`,
     dropped: `${cause}, and the holder lost its lock; ${REMEDY}`,
@@ -52,10 +52,11 @@ export default {
     if (exec && !signal) await trial.until(hasEnded, longHoldMs(trial.setting));
     if (loser.hasHeld) return;
 
+    const label = `${exec && !hasEnded() ? 'SIGTERM' : name} of a loser`;
     const order = { signal: exec ? ('SIGTERM' as const) : signal, patienceMs: PATIENCE_MS };
     const quit = async (): Promise<void> => void loser.tasks.quit(order).catch(() => {});
     const by = signal && !trial.setting.lock.external ? undefined : quit;
-    await trial.terminate(loser, { label: `${name} of a loser`, onHolder: false, startsGap: false, by });
+    await trial.terminate(loser, { label, onHolder: false, startsGap: false, by });
     await tryToIntrude(trial, rival);
   },
 } satisfies Experiment<Ending>;

@@ -4,7 +4,13 @@ import { distinct, run, writeLock, writeTemp } from '../harness/testing/cli.ts';
 
 const PRELUDE = `
   import { setTimeout as sleep } from 'node:timers/promises';
-  const isFirst = (id) => id.startsWith('c0');`;
+  const isFirst = (id) => id.startsWith('c0');
+  // It lets go only once somebody has been refused.
+  const contested = (path) => {
+    const hold = excl(path);
+    if (!hold) fs.writeFileSync(path + '.refused', '');
+    return hold && { async release() { while (!fs.existsSync(path + '.refused')) await sleep(5); hold.release(); } };
+  };`;
 const verdicts = async (args, members, prelude = '') =>
   (await run(`${args} --locks ${writeLock(members, PRELUDE + prelude)}`)).trials;
 
@@ -56,7 +62,7 @@ test('they are a wedge if a newcomer fails too', async () => {
 });
 
 test('a waiter that nothing will ever wake is a wedge, though the lock is free', async () => {
-  const members = 'async acquire({ path }) { return excl(path) ?? new Promise(() => {}); }';
+  const members = 'async acquire({ path }) { return contested(path) ?? new Promise(() => {}); }';
   expect(await verdicts('--exp term --procs 2 --trials 1 --wedge-after 200ms', members)).toMatchObject([
     { verdict: 'wedged', detail: expect.stringContaining('never woken') },
   ]);
@@ -70,11 +76,28 @@ test('so it is in churn, where another goes on winning', async () => {
 });
 
 test('a waiter that sleeps in slices is not a wedge', async () => {
-  const members = 'async acquire({ path }) { const hold = excl(path); while (!hold) await sleep(10); return hold; }';
-  const command = writeTemp('slices.sh', 'mkdir "$1" || while :; do sleep 0.05; done; trap \'rmdir "$1"\' TERM; "$2"');
+  const members =
+    'async acquire({ path }) { const hold = contested(path); while (!hold) await sleep(10); return hold; }';
+  const command = writeTemp(
+    'slices.sh',
+    `mkdir "$1" || { : >"$1.refused"; while :; do sleep 0.05; done; }
+     trap 'until [ -e "$1.refused" ]; do sleep 0.05; done; rmdir "$1"' TERM; "$2"`,
+  );
   const locks = [writeLock(members, PRELUDE), `exec:sh ${command} {lock} {hold}`];
   const { trials } = await run('--exp term --procs 2 --trials 1 --wedge-after 1s --locks', [locks.join()]);
   expect(trials.map(({ verdict }) => verdict)).toEqual(['inconclusive', 'inconclusive']);
+});
+
+test.each([
+  ['a flag beside it', 'inconclusive', "path + '.cancel'"],
+  ['the lock', 'wedged', 'path'],
+])('a waiter that stays out of a free lock while it checks %s is %s', async (_, verdict, file) => {
+  const members = `async acquire({ path }) {
+    const hold = contested(path);
+    for (; !hold; await sleep(10)) fs.existsSync(${file});
+    return hold;
+  }`;
+  expect(await verdicts('--exp term --procs 2 --trials 1 --wedge-after 1s', members)).toMatchObject([{ verdict }]);
 });
 
 test('a rival that sleeps before it misjudges the holder is waited for', async () => {

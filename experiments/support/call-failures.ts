@@ -7,6 +7,7 @@ import { judge } from '../../harness/judge/judge.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
 import type { Trial } from '../../harness/run/trial.ts';
 import { firstCalls } from './first-calls.ts';
+import { DEAD_HEARTBEAT } from './heartbeat.ts';
 import { exposeCalls } from './program-calls.ts';
 
 export interface CallFailure {
@@ -36,6 +37,7 @@ function listCases(call: SeenCall, contended: boolean): FailureCase[] {
     // A failed close frees the descriptor all the same.
     failure: { call: { phase, index, name }, errno, afterEffect: lostReply || op === 'close' },
     contended,
+    explains: phase === 'hold' ? { damaged: DEAD_HEARTBEAT } : undefined,
   });
   const { secondAnswer = 'EIO', needsSpace } = effectsOf({ op, creates: call.creates });
   const changes = mayChange({ op, creates: call.creates }) || op === 'sync';

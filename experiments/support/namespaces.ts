@@ -1,6 +1,8 @@
 // Commands that start a worker in namespaces of its own.
 import type { Setting } from '../../harness/run/setting.ts';
-import { afterScript, canStartUnder } from './wrappers.ts';
+import { CLOCK_LAG } from '../../harness/support/clock.ts';
+import type { SelfFacts } from '../../harness/worker/tasks/describe-self.ts';
+import { afterScript, canStartUnder, withVariables } from './wrappers.ts';
 
 /** Root needs no user namespace, and anyone else does. */
 const WAYS = [['unshare'], ['unshare', '--user', '--map-root-user']];
@@ -26,7 +28,12 @@ export async function bootIdWrapper(setting: Setting, bootId: string): Promise<s
   return [...((await findUnshare(setting)) ?? []), '--mount', ...afterScript(script, bootId)];
 }
 
-/** To follow `bootIdWrapper`: the machine seems to have started this much later. The monotonic clock stays true. */
-export function uptimeWrapper(laterSeconds: number): string[] {
-  return ['unshare', '--time', `--boottime=${-laterSeconds}`, '--fork', '--kill-child'];
+/** To follow `bootIdWrapper`: the clocks that count from the machine's start, which had these readings, begin again. */
+export function restartedClocksWrapper({
+  uptimeSeconds,
+  readingMs,
+}: Pick<SelfFacts, 'uptimeSeconds' | 'readingMs'>): string[] {
+  const lag = Math.floor(readingMs / 1000);
+  const offsets = [`--boottime=${-Math.floor(uptimeSeconds)}`, `--monotonic=${-lag}`];
+  return ['unshare', '--time', ...offsets, '--fork', '--kill-child', ...withVariables({ [CLOCK_LAG]: String(lag) })];
 }

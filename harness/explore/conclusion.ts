@@ -93,10 +93,12 @@ function findDoubt({ findings, searches, sightings }: SearchFacts): string | und
   return undefined;
 }
 
-function findWedgeGap({ findings, searches }: SearchFacts): string | undefined {
+function findWedgeGap({ findings, searches, sightings }: SearchFacts): string | undefined {
   if (findings.confirmed.has('wedged')) return undefined;
   if (searches[0]?.known?.terms.mayBeDone) return ONE_SHOT;
-  const open = 'a contender was still asleep or retrying beside a lock that nobody held; raise --wedge-after';
+  const timer = sightings.named('long timer');
+  const remedy = `${timer && `shorten its timer of ${timer}, or `}raise --wedge-after`;
+  const open = `a contender was still asleep or retrying beside a lock that nobody held; ${remedy}`;
   return findings.doubts.get('wedged') ?? (searches.some(({ auditOpen }) => auditOpen) ? open : undefined);
 }
 

@@ -52,6 +52,18 @@ test('and until it has come, the lock is not wedged', async () => {
   expect(verdicts).toEqual(['exhausted']);
 });
 
+test('nor is it wedged if that timer is too long to be fired', async () => {
+  const members = lingering('').replace('free, 20', 'free, 30_000');
+  expect((await search(members, {}, KEPT)).rows).toMatchObject([
+    { verdict: 'budget', detail: expect.stringContaining('shorten its timer of 30 s') },
+  ]);
+});
+
+test('the long timer of a dead holder, or of one that never held, excuses no wedge', async () => {
+  const members = 'async tryAcquire({ path }) { setTimeout(() => {}, 30_000).unref(); return folder(path); }';
+  expect((await search(members, { from: 'dead-holder' })).verdicts).toEqual(['wedged']);
+});
+
 test("a timer that the schedule's end cuts off does not hang the process's next use", async () => {
   const members = `async tryAcquire({ path }) {
     await freeing;

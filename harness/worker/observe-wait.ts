@@ -1,8 +1,12 @@
 // What an `acquire()` that has not returned is doing: being kept out, asleep, or waiting with nothing to wake it.
 import { createHook } from 'node:async_hooks';
+import { resolve, sep } from 'node:path';
+import type { Context } from '../../locks/support/contract.ts';
+import { mayChange } from '../calls/effects.ts';
 import { now } from '../support/clock.ts';
+import { openEffects, opOfCall } from './describe.ts';
 import { expectsWake, ownTimers } from './leftovers.ts';
-import { addTap } from './node/intercept/steps.ts';
+import { addTap, type NodeCall, type Outcome } from './node/intercept/steps.ts';
 import type { Wait } from './program/parts.ts';
 import type { WaitOrder, WaitState } from './protocol.ts';
 
@@ -17,20 +21,32 @@ interface Timer {
   _idleTimeout: number;
 }
 
+/** A lock that backs off may meanwhile check or touch some other file, such as a flag that cancels the wait. */
+function showsLock(call: NodeCall, outcome: Outcome, context: Context): boolean {
+  if (call.kind !== 'fs' || (outcome.failed && mayChange({ op: opOfCall(call), ...openEffects(call) }))) return true;
+  const [dir, lock] = [resolve(context.dir), resolve(context.path)];
+  return [dir, lock, `${lock}.lock`].includes(call.path) || call.path.startsWith(lock + sep);
+}
+
 export class WaitObserver implements Wait {
   isQueued = false;
 
   private calls = 0;
   private returns = 0;
+  /** Those of the returns that could have told it whether the lock is free. */
+  private sightsOfLock = 0;
   private sleeps = 0;
   private isOver = false;
   /** With `fs.watchFile`, whose timer is Node's own. */
   private pollsFile = false;
   private readonly longTimers = new Set<Timer>();
-  private readonly watchMs: number;
+  private readonly context: Context;
   private readonly untap = addTap({
     before: (): undefined => void this.calls++,
-    after: (): void => void this.returns++,
+    after: (call: NodeCall, outcome: Outcome): void => {
+      this.returns++;
+      this.sightsOfLock += Number(showsLock(call, outcome, this.context));
+    },
   });
   /** Only a hook sees the timers of node:timers/promises. */
   private readonly hook = createHook({
@@ -38,8 +54,8 @@ export class WaitObserver implements Wait {
   });
 
   /** Make it as the acquire begins. */
-  constructor(watchMs: number, watchesTimers: boolean) {
-    this.watchMs = watchMs;
+  constructor(context: Context, watchesTimers: boolean) {
+    this.context = context;
     if (watchesTimers) this.hook.enable();
   }
 
@@ -51,26 +67,27 @@ export class WaitObserver implements Wait {
 
   observe({ looks: wanted, patienceMs, trustsQueued }: WaitOrder): Promise<WaitState> | WaitState {
     if (trustsQueued && this.isQueued) return 'looking';
-    const [start, returnsBefore] = [now(), this.returns];
+    const [start, returnsBefore, sightsBefore] = [now(), this.returns, this.sightsOfLock];
     let [looks, counted, busyAt] = [0, this.returns, start];
     const conclude = (sleeps: number): WaitState | undefined => {
       if (this.isOver) return 'over';
-      if (looks >= wanted) return this.sleepsLong() ? 'asleep' : 'looking';
+      if (looks >= wanted && this.sleepsLong()) return 'asleep';
+      if (looks >= wanted) return this.sightsOfLock > sightsBefore ? 'looking' : 'restless';
       if (this.returns === returnsBefore && sleeps >= wanted * SLEEPS_PER_LOOK) return 'restless';
       looks += Number(this.returns > counted);
       if (this.returns > counted || expectsWake() || this.sleepsLong()) busyAt = now();
       counted = this.returns;
       // A call that blocks is woken by the kernel, if at all.
-      if (now() - busyAt > this.watchMs) return this.calls > this.returns ? 'looking' : 'idle';
+      if (now() - busyAt > this.context.watchMs) return this.calls > this.returns ? 'looking' : 'idle';
       if (now() - start < patienceMs) return undefined;
       return this.returns > 0 || sleeps > 0 ? 'asleep' : 'not begun';
     };
-    return new Promise((resolve) => {
+    return new Promise((done) => {
       const poll = ownTimers.setInterval(() => {
         const state = conclude(this.sleeps - sleepsBefore);
         if (!state) return;
         ownTimers.clearInterval(poll);
-        resolve(state);
+        done(state);
       }, POLL_MS);
       poll.unref();
       const sleepsBefore = this.sleeps;
@@ -82,7 +99,7 @@ export class WaitObserver implements Wait {
     if (type !== 'Timeout') return;
     this.sleeps++;
     // Its length is set by now.
-    if (timer._idleTimeout > Math.max(LONG_SLEEP_MS, this.watchMs)) this.longTimers.add(timer);
+    if (timer._idleTimeout > Math.max(LONG_SLEEP_MS, this.context.watchMs)) this.longTimers.add(timer);
   }
 
   private sleepsLong(): boolean {

@@ -187,7 +187,7 @@ export class Session {
     if (lock.watchWait) this.wait = lock.watchWait(context);
     else if (!this.isExplored) {
       const { WaitObserver }: typeof import('./observe-wait.ts') = require('./observe-wait.js');
-      this.wait = new WaitObserver(this.context.watchMs, !this.terms.keepsNoState);
+      this.wait = new WaitObserver(context, !this.terms.keepsNoState);
     }
     try {
       return await (lock.runOnce?.(context, (report) => this.report(report)) ?? lock.acquire?.(context));

@@ -72,8 +72,8 @@ export function nextInAudit(state: State, audit: Audit, terms: AuditTerms): Move
 }
 
 /**
- * Undefined unless all have had all their tries in vain. `asleep`: one that was waiting has a timer too long to have
- * fired, and is no proof of a wedge.
+ * Undefined unless all have had all their tries in vain. `asleep`: one that was waiting, or has held, has a timer too
+ * long to have fired, so there is no proof of a wedge.
  */
 export function concludeAudit(state: State, audit: Audit, terms: AuditTerms): 'wedged' | 'asleep' | undefined {
   const { wedgeAfterMs } = terms;
@@ -85,5 +85,8 @@ export function concludeAudit(state: State, audit: Audit, terms: AuditTerms): 'w
     const { forMs = 0, longestMs = 0 } = next.at === 'sleeping' ? next : {};
     return who < NEWCOMER && longestMs > Math.max(forMs, wedgeAfterMs / WAIT_PARTS);
   };
-  return audit.subjects.some(sleepsLong) ? 'asleep' : 'wedged';
+  const lingers = state.contenders.some(
+    (one) => one?.dead === false && one.step.next.at === 'begin' && one.step.next.lingers,
+  );
+  return lingers || audit.subjects.some(sleepsLong) ? 'asleep' : 'wedged';
 }

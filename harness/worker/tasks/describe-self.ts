@@ -1,4 +1,5 @@
 import { homedir, tmpdir, uptime } from 'node:os';
+import { now } from '../../support/clock.ts';
 import { canListChildren, listDescendants, readProc } from '../../support/process-tree.ts';
 import type { Session } from '../session.ts';
 
@@ -20,6 +21,8 @@ export interface SelfFacts {
   bootId: string;
   wallMs: number;
   uptimeSeconds: number;
+  /** On the clock by which its reports are timed. */
+  readingMs: number;
 }
 
 /** Its surroundings as it finds them, for an experiment to prove that they are as it meant them. */
@@ -39,5 +42,6 @@ export default function describeSelf({ context }: Session): SelfFacts {
     bootId: readProc('sys', 'kernel/random/boot_id').trim(),
     wallMs: Date.now(),
     uptimeSeconds: uptime(),
+    readingMs: now(),
   };
 }

@@ -37,6 +37,7 @@ export class EventPump implements Pump {
   private leaving: Promise<boolean> | undefined;
   private timersAfterEnd = 0;
   private callsAfterEnd = 0;
+  private hasHeld = false;
 
   constructor(session: Session, gate: Gate, clock: VirtualClock | undefined, options: LoopOptions) {
     this.session = session;
@@ -55,7 +56,9 @@ export class EventPump implements Pump {
 
   pass(stop: Stop, isLast = false): Decision | undefined {
     if (this.options.isForeign) checkEscapes(() => [...this.inFlight].some(({ kind }) => kind === 'custom'));
-    return this.gate.passOrEnd(stop, isLast);
+    this.hasHeld ||= this.session.hold !== undefined;
+    const lingers = stop.at === 'begin' && stop.action === 'acquire' && this.hasHeld && this.timers.hasLongOne;
+    return this.gate.passOrEnd(lingers ? { ...stop, lingers } : stop, isLast);
   }
 
   leave(): Promise<boolean> {

@@ -144,6 +144,10 @@ export class HeldTimers {
     current = this;
   }
 
+  get hasLongOne(): boolean {
+    return this.pending.size > 0 && this.list().some(({ delayMs }) => delayMs > MAX_TIMER_MS);
+  }
+
   /** The first is due first. */
   list(): HeldTimer[] {
     return [...this.pending.values()].sort((a, b) => a.dueMs - b.dueMs);
