@@ -44,7 +44,8 @@ test('flock, then unlink at release, ends with two inodes locked', async () => {
   // c1 opens the file while c0 holds it, and locks that inode once it is unlinked and a new one is locked too.
   const lock = writeLock(
     `async tryAcquire({ path, dir, id }) {
-      const first = turn++ === 0;
+      const first = !seen.has(dir);
+      seen.add(dir);
       const late = id.startsWith('c1') && first;
       if (late) await until(() => fs.existsSync(path));
       const fd = fs.openSync(path, 'a');
@@ -56,7 +57,7 @@ test('flock, then unlink at release, ends with two inodes locked', async () => {
       else if (!first) process.nextTick(() => { fs.writeFileSync(dir + '/again', ''); while (!fs.existsSync(dir + '/both')); });
       return { release() { fs.rmSync(path, { force: true }); fs.closeSync(fd); } };
     }`,
-    `${KERNEL} let turn = 0;`,
+    `${KERNEL} const seen = new Set();`,
   );
   const { trials } = await run(`--exp churn --procs 2 --trials 1 --wedge-after 20s --locks ${lock}`);
   expect(trials[0].verdict).toBe('multi-leader');

@@ -12,16 +12,16 @@ describe('race', () => {
     const lock = writeLock(
       `async tryAcquire(context) {
         if (fs.existsSync(context.path)) return null;
-        await meet(context, 'looked', 4);
+        await meet(context, 'looked', 3);
         fs.writeFileSync(context.path, '');
         return { release() {} };
       }`,
       MEET,
     );
     const { trials, summary, exitCode, stdout } = await run(
-      `--exp race --trials 3 --procs 4 --check${cold} --locks ${lock}`,
+      `--exp race --trials 3 --procs 3 --check${cold} --locks ${lock}`,
     );
-    expect(trials.map((row) => `${row.verdict} ${row.max_leaders}`)).toEqual(Array(3).fill('multi-leader 4'));
+    expect(trials.map((row) => `${row.verdict} ${row.max_leaders}`)).toEqual(Array(3).fill('multi-leader 3'));
     expect(summary).toMatchObject([{ multi_leader_rate: '1', ci_high: '1', gap_p50_ms: '', partial: 'false' }]);
     expect([exitCode, stdout]).toEqual([1, expect.stringContaining('2+ LEADERS 3/3')]);
   });

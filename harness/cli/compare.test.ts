@@ -37,7 +37,7 @@ test('folders that cannot be compared are refused', async () => {
 
 test('searches are compared by kind of finding, and a narrower one fixes nothing', async () => {
   const search = async (lock, crashes) =>
-    (await run(`explore --crashes ${crashes} --pauses 0 --budget 4m --locks ${lock}`)).out;
+    (await run(`explore --crashes ${crashes} --pauses 0 --from free --budget 4m --locks ${lock}`)).out;
   const [wedging, fixed] = [await search('o-excl', 1), await search('mkdir', 1)];
   expect(await compare(wedging, fixed, '--check')).toMatchObject({
     exitCode: 0,

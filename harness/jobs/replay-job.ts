@@ -1,8 +1,9 @@
 // The replay job: follow a saved trace with the lock as it is today.
 import { type Replay, replay } from '../explore/driver/replay.ts';
 import { withSearchSite } from '../explore/driver/search-site.ts';
+import { readTrace } from '../explore/read-trace.ts';
 import { isSealed } from '../explore/seal.ts';
-import { MAX_REAL_WAIT_MS, readTrace, type Trace } from '../explore/trace.ts';
+import { listCommandFlags, MAX_REAL_WAIT_MS, type Trace } from '../explore/trace.ts';
 import { planSites, SITE_FLAGS } from '../hosts/sites.ts';
 import { resolveLocks } from '../loading/resolve-locks.ts';
 import { underTracer } from '../loading/traced.ts';
@@ -35,12 +36,6 @@ export interface ReplayListener {
 
 export interface ReplayOutcome extends Replay {
   trace: Trace;
-}
-
-/** The flags that name all the commands of a trace. */
-export function listCommandFlags({ spec, setup, invariant }: Trace['lock']): string[] {
-  const given = Object.entries({ locks: spec, setup, invariant });
-  return given.flatMap(([flag, text]) => (text === undefined ? [] : [`--${flag}`, text]));
 }
 
 function refuseForeignCommands({ lock }: Trace, flags: ReplayFlags): void {

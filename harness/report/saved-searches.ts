@@ -1,6 +1,7 @@
 // The searches of `lockrace explore`, as a folder has them.
 import { dirname, isAbsolute, join } from 'node:path';
-import { readTrace, type Trace } from '../explore/trace.ts';
+import { readTrace } from '../explore/read-trace.ts';
+import type { Trace } from '../explore/trace.ts';
 import type { Manifest } from '../results/manifest.ts';
 import { readTable } from '../results/read-csv.ts';
 import { UsageError } from '../support/errors.ts';

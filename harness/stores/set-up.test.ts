@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { Site } from '../hosts/host.ts';
 import { findOutOfReach, type ReadyLock } from '../run/lock-under-test.ts';
-import { lockrace, run, writeLock, writeTemp } from '../testing/cli.ts';
+import { lockrace, run, without, writeLock, writeTemp } from '../testing/cli.ts';
 import { sharedTempDir } from '../testing/stores.ts';
 
 const RACE = '--exp race --procs 2 --trials 1 --lease 5s';
@@ -42,12 +42,7 @@ test('a missing server is unsupported, with the command that installs it', async
 });
 
 test('without the clients, their locks are listed and unsupported', async () => {
-  const hooks = writeTemp(
-    'hooks.mjs',
-    `export const resolve = (name, context, next) => next(/^(pg|ioredis|node-zookeeper-client)$/.test(name) ? name + '-absent' : name, context);`,
-  );
-  const register = writeTemp('register.mjs', `(await import('node:module')).register('file://${hooks}');`);
-  const options = { env: { NODE_OPTIONS: `--import ${register}` } };
+  const options = without('pg', 'ioredis', 'node-zookeeper-client');
   expect(await lockrace('list', options)).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('redlock') });
   expect((await run(`${RACE} --locks redis,postgres,zookeeper`, [], options)).trials).toMatchObject([
     { verdict: 'unsupported', detail: expect.stringContaining('npm install ioredis') },

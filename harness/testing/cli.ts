@@ -37,6 +37,16 @@ export function writeLock(members: string, prelude = ''): string {
   );
 }
 
+/** Options under which the command cannot import these packages. */
+export function without(...packages: string[]): Options {
+  const hooks = writeTemp(
+    'hooks.mjs',
+    `export const resolve = (name, context, next) => next(${JSON.stringify(packages)}.includes(name) ? name + '-absent' : name, context);`,
+  );
+  const register = writeTemp('register.mjs', `(await import('node:module')).register('file://${hooks}');`);
+  return { env: { NODE_OPTIONS: `--import ${register}` } };
+}
+
 export function readCsv(folder: string, name: string): Record<string, string>[] {
   const path = join(folder, name);
   return existsSync(path) ? parse(readFileSync(path), { columns: true }) : [];

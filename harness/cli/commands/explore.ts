@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { listCommandFlags } from '../../explore/trace.ts';
 import { formatTraceTable } from '../../explore/trace-table.ts';
 import { EXPLORE_FLAGS, type ExploreOutcome, type ExploreResult, exploreJob } from '../../jobs/explore-job.ts';
-import { listCommandFlags } from '../../jobs/replay-job.ts';
 import { COMMAND_PREFIX } from '../../loading/command-line.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { oneLine } from '../../support/errors.ts';

@@ -17,6 +17,8 @@ import type { VirtualClock } from './virtual-clock.ts';
 
 /** A lock that waits by itself, has no timer, and is silent this long is waiting for another process. */
 const QUIET_MS = 50;
+/** After so many such silences in a row it gets only a moment, since an audit asks it hundreds of times. */
+const FULL_SILENCES = 10;
 /** A lock that does more than this after the schedule's end is spinning, and its worker is given up. */
 const MAX_TIMERS_AFTER_END = 30;
 const MAX_CALLS_AFTER_END = 500;
@@ -38,6 +40,7 @@ export class EventPump implements Pump {
   private timersAfterEnd = 0;
   private callsAfterEnd = 0;
   private hasHeld = false;
+  private silences = 0;
 
   constructor(session: Session, gate: Gate, clock: VirtualClock | undefined, options: LoopOptions) {
     this.session = session;
@@ -122,6 +125,7 @@ export class EventPump implements Pump {
 
   private onCall(call: NodeCall): undefined {
     this.inFlight.add(call);
+    this.silences = 0;
     if (this.gate.isOpen && ++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
     if (opOfCall(call) === 'compound') sight('compound', `fs.${call.name}`);
   }
@@ -142,7 +146,7 @@ export class EventPump implements Pump {
     const timers = this.timers.list();
     const watches = watchers.isWatching || undefined;
     const hasAlarm = timers.length > 0 || watches;
-    if ((!hasAlarm || worksOutOfSight()) && (await this.untilWoken(QUIET_MS))) return true;
+    if ((!hasAlarm || worksOutOfSight()) && (await this.breaksSilence())) return true;
     if (gate.isOpen) {
       if (++this.timersAfterEnd > (hasAlarm ? MAX_TIMERS_AFTER_END : 2)) return false;
     } else if (hasAlarm || waits) {
@@ -153,6 +157,11 @@ export class EventPump implements Pump {
     }
     if (!(watches && (await this.hearWatchers())) && timers[0]) await this.fire(timers[0]);
     return true;
+  }
+
+  private async breaksSilence(): Promise<boolean> {
+    const isSettled = this.silences++ >= FULL_SILENCES && !worksOutOfSight();
+    return this.untilWoken(isSettled ? 1 : QUIET_MS);
   }
 
   /** The kernel has had their events since the changes were made, and Node reads them within a turn. */
