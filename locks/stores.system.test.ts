@@ -5,6 +5,8 @@ import { lacksSshd, startServers } from '../harness/testing/sshd.ts';
 import { lacksStores, STORES, testServers } from '../harness/testing/stores.ts';
 import redlock from './redlock.ts';
 
+const RACE = '--exp race --procs 2 --lease 5s --watch 100ms';
+
 /** A stall can make a fault miss, but nothing else may be found. */
 function verdicts(rows: Record<string, string>[]): string[] {
   return distinct(rows, 'verdict').filter((verdict) => verdict !== 'inconclusive');
@@ -78,7 +80,8 @@ describe.skipIf(lacksStores())('against the real servers', () => {
   });
 
   test('connections are closed, so that workers can be reused', async () => {
-    const { trials, history } = await run(`--locks ${STORES} --exp race --procs 2 --trials 8 --lease 5s`);
+    const { trials, history, stderr } = await run(`--locks ${STORES} ${RACE} --trials 8`);
+    expect(stderr).not.toContain('MaxListeners');
     const keptAll = trials.filter((row) => eventsOf(history(row), 'discarded').length === 0);
     expect(distinct(keptAll, 'lock')).toEqual(STORES.split(',').sort());
   });
@@ -92,7 +95,7 @@ describe.skipIf(lacksStores())('against the real servers', () => {
   });
 
   test('with fresh processes too', async () => {
-    const { trials } = await run(`--locks ${STORES} --exp race --procs 2 --trials 1 --lease 5s --cold`);
+    const { trials } = await run(`--locks ${STORES} ${RACE} --trials 1 --cold`);
     expect(trials.map((row) => row.verdict)).toEqual(Array(6).fill('ok'));
   });
 });

@@ -1,4 +1,5 @@
 // Runs each lock's `setUp` once, before any trial, and undoes it when the run ends.
+import { setMaxListeners } from 'node:events';
 import type { Service } from '../../locks/support/contract.ts';
 import { loadHere } from '../loading/inspect.ts';
 import type { LockUnderTest, ReadyLock } from '../run/lock-under-test.ts';
@@ -15,7 +16,9 @@ export class SetUps {
   private readonly services: Service[] = [];
 
   constructor(signal: AbortSignal) {
-    this.signal = signal;
+    // Each lock listens, and Node would warn of a leak past ten.
+    this.signal = AbortSignal.any([signal]);
+    setMaxListeners(0, this.signal);
   }
 
   /** `procs` is the most contenders in any one trial. */
