@@ -60,6 +60,31 @@ test('a heartbeat must go on after an error, or report the loss', async () => {
   expect(beats[0].detail).toContain('the heartbeat stopped for good');
 });
 
+test.each([
+  ['in a tick that still renews', 'every(100, () => { try { fs.accessSync(path) } catch { stop() } touch() })'],
+  ['in a slower timer', 'every(100, touch); every(250, () => { try { fs.accessSync(path) } catch { stop() } })'],
+])('a heartbeat that an error stops %s does damage', async (_, start) => {
+  const lock = writeLock(`expires: true, tryAcquire({ path, leaseMs }) {
+    if (!excl(path)) return Date.now() - fs.statSync(path).mtimeMs > leaseMs ? excl(path + '.next') : null;
+    const timers = [], every = (ms, tick) => timers.push(setInterval(tick, ms)), stop = () => timers.forEach(clearInterval);
+    const touch = () => { try { fs.utimesSync(path, new Date(), new Date()) } catch {} };
+    ${start};
+    return { release: stop };
+  }`);
+  const { trials } = await run(`--exp errno --procs 2 --lease 1s --trials 4 --locks ${lock}`);
+  expect(trials.find(({ variant }) => variant.includes('access'))).toMatchObject({ verdict: 'damaged' });
+});
+
+test('a lease that never renews has no heartbeat to lose', async () => {
+  const lock = writeLock(`expires: true, tryAcquire({ path, leaseMs }) {
+    if (!excl(path)) return Date.now() - fs.statSync(path).mtimeMs > leaseMs ? excl(path + '.next') : null;
+    setTimeout(() => fs.unlink(path + '.tmp', () => {}), 1);
+    return { release() {} };
+  }`);
+  const { trials } = await run(`--exp errno --procs 2 --lease 1s --trials 3 --locks ${lock}`);
+  expect(trials.find(({ variant }) => variant.includes('unlink'))).toMatchObject({ verdict: 'ok' });
+});
+
 test('a failure that is never reached is no pass', async () => {
   const once = writeLock(`async tryAcquire({ path }) {
     if (!fs.existsSync(import.meta.filename + '.seen')) { fs.writeFileSync(import.meta.filename + '.seen', ''); fs.existsSync(path); }

@@ -4,7 +4,7 @@ import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Survey } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { type FailureCase, failCall, findCallFailures, hasHappened } from './support/call-failures.ts';
+import { type FailureCase, failCall, findCallFailures, hasFired } from './support/call-failures.ts';
 import { outwaitHeartbeat } from './support/heartbeat.ts';
 import { exposeCalls } from './support/program-calls.ts';
 import { castLeader } from './support/steady-state.ts';
@@ -32,7 +32,7 @@ export default {
 
   variants: (_: Setting, survey: Survey): Promise<FailureCase[]> => findCallFailures(survey),
 
-  async run(trial: Trial, { name, failure, contended, trouble }: FailureCase): Promise<void> {
+  async run(trial: Trial, { name, failure, contended, isHeartbeat, trouble }: FailureCase): Promise<void> {
     if (!failure) {
       const contender = await trial.startOne();
       await exposeCalls(trial, contender, 'all');
@@ -45,16 +45,14 @@ export default {
     const holder = contended ? (watchers[0] as Contender) : victim;
     if (contended) await trial.lead(holder);
 
-    const failsHeartbeat = failure.call.phase === 'hold' && trial.setting.lock.info.expires;
-    if (failsHeartbeat) trial.trace(victim);
+    if (isHeartbeat) trial.trace(victim);
     // The call may come at any time from now on, or never.
     trial.fault('errno', () => failCall(trial.hold(victim), failure), { label: name, victim }).catch(() => {});
     await trial.volley([victim]);
     await trial.watch(watchers.filter((watcher) => watcher !== holder));
-    if (failure.call.phase !== 'release')
-      await trial.until(() => hasHappened(trial, 'fired'), trial.timing.wedgeAfterMs);
+    if (failure.call.phase !== 'release') await trial.until(() => hasFired(trial), trial.timing.wedgeAfterMs);
     await trial.sleep(2 * trial.timing.watchMs); // everyone tries while the holder still holds
-    if (failsHeartbeat && hasHappened(trial, 'fired')) await outwaitHeartbeat(trial, victim, watchers);
+    if (isHeartbeat && hasFired(trial)) await outwaitHeartbeat(trial, victim, watchers);
 
     if (holder.holds) await trial.release(holder);
     if (contended) {

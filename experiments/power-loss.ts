@@ -39,7 +39,7 @@ const LOST_CONTENTS: Loss = {
   losesContents: true,
   explains: {
     wedged:
-      'a power cut emptied the files that were never synced, and nobody took over; locks usually fsync a file before they publish it, or count an empty one from an earlier boot as stale',
+      'nobody took over after a power cut, which empties any file that was never synced; locks usually fsync a file before they publish it, and count what an earlier boot left as stale',
   },
 };
 

@@ -2,7 +2,7 @@
 import { opOf } from '../../harness/calls/call.ts';
 import { effectsOf, mayChange } from '../../harness/calls/effects.ts';
 import { type HeldContender, runUpTo } from '../../harness/calls/held-contender.ts';
-import type { CallRecord, EventOf, History, Phase } from '../../harness/history/events.ts';
+import { type CallRecord, type EventOf, eventsOf, type History, type Phase } from '../../harness/history/events.ts';
 import { judge } from '../../harness/judge/judge.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
 import type { Trial } from '../../harness/run/trial.ts';
@@ -12,6 +12,8 @@ import { exposeCalls } from './program-calls.ts';
 
 export interface CallFailure {
   call: Pick<CallRecord, 'phase' | 'index' | 'name'>;
+  /** During a hold, timers set the order of calls. So such a call is known by how many of its name come before it. */
+  namesakes?: number;
   errno: string;
   /** The call is made, and only its result is replaced. */
   afterEffect: boolean;
@@ -22,22 +24,23 @@ export interface FailureCase extends Variant {
   failure?: CallFailure;
   /** The call is one of an attempt on a lock that another holds. */
   contended?: boolean;
+  /** The call is made during a hold that the lock keeps up by itself. */
+  isHeartbeat?: boolean;
   /** What went wrong when the calls were looked for. */
   trouble?: string;
 }
 
 type SeenCall = EventOf<'call'>;
 
-function listCases(call: SeenCall, contended: boolean): FailureCase[] {
+function listCases(call: SeenCall, contended: boolean, namesakes?: number): FailureCase[] {
   const { phase, index, name, path, result } = call;
   const op = opOf(name);
   const where = `${contended ? 'contended ' : ''}${phase} call ${index}: ${name} ${path}`;
   const caseOf = (errno: string, lostReply = false): FailureCase => ({
     name: `${where}, ${lostReply ? `done but ${errno}` : errno}`,
     // A failed close frees the descriptor all the same.
-    failure: { call: { phase, index, name }, errno, afterEffect: lostReply || op === 'close' },
+    failure: { call: { phase, index, name }, namesakes, errno, afterEffect: lostReply || op === 'close' },
     contended,
-    explains: phase === 'hold' ? { damaged: DEAD_HEARTBEAT } : undefined,
   });
   const { secondAnswer = 'EIO', needsSpace } = effectsOf({ op, creates: call.creates });
   const changes = mayChange({ op, creates: call.creates }) || op === 'sync';
@@ -54,21 +57,43 @@ function firstRun(history: History, who: number, phase: Phase): SeenCall[] {
   return firstCalls(history, who, phase).filter(({ probes }) => !probes);
 }
 
+/** The calls up to the first renewal, and each later one that is new, as those of a slower timer are. */
+function listHoldCases(history: History): FailureCase[][] {
+  const calls = firstRun(history, 0, 'hold');
+  const renewal = eventsOf(history, 'renewed').find(({ who }) => who === 0);
+  const isRepeat = (call: SeenCall): boolean =>
+    calls.some(({ index, name, path }) => index < call.index && name === call.name && path === call.path);
+  const changes = ({ name, creates }: SeenCall): boolean => mayChange({ op: opOf(name), creates });
+  const beats = renewal !== undefined || calls.some((call) => changes(call) && isRepeat(call));
+  const heartbeat = beats && history.header.expires ? { isHeartbeat: true, explains: { damaged: DEAD_HEARTBEAT } } : {};
+  const [first] = calls;
+  return calls
+    .filter((call) => call.t <= (renewal?.t ?? 0) || !isRepeat(call))
+    .map((call, place) => {
+      const namesakes = calls.filter(({ index, name }) => index < call.index && name === call.name).length;
+      return listCases({ ...call, index: (first?.index ?? 1) + place }, false, namesakes).map((one) => ({
+        ...one,
+        ...heartbeat,
+      }));
+    });
+}
+
 /** Resolves once the lock has been given the error. */
 export async function failCall(
   victim: HeldContender,
-  { call: wanted, errno, afterEffect }: CallFailure,
+  { call: wanted, namesakes, errno, afterEffect }: CallFailure,
 ): Promise<void> {
-  const { thread } = await runUpTo(
-    victim,
-    ({ phase, index, call }) => phase === wanted.phase && index === wanted.index && call.name === wanted.name,
-  );
+  let passed = 0;
+  const { thread } = await runUpTo(victim, ({ phase, index, call }) => {
+    if (phase !== wanted.phase || call.name !== wanted.name) return false;
+    return namesakes === undefined ? index === wanted.index : passed++ === namesakes;
+  });
   await victim.step(thread, { do: 'fail', errno, afterEffect, thenStop: true });
   victim.resume();
 }
 
-export function hasHappened(trial: Trial, type: 'renewed' | 'fired'): boolean {
-  return trial.events.some((event) => event.type === type);
+export function hasFired(trial: Trial): boolean {
+  return trial.events.some(({ type }) => type === 'fired');
 }
 
 async function watchCalls(trial: Trial): Promise<void> {
@@ -80,7 +105,9 @@ async function watchCalls(trial: Trial): Promise<void> {
   }
   await trial.lead(holder);
   await trial.volley([rival]);
-  if (trial.setting.lock.info.expires) await trial.until(() => hasHappened(trial, 'renewed'), trial.timing.leaseMs);
+  // A lock that renews by itself may have several timers, so it is watched for the whole lease.
+  const wasRenewed = (): boolean => trial.events.some((event) => event.type === 'renewed' && !event.heartbeat);
+  if (trial.setting.lock.info.expires) await trial.until(wasRenewed, trial.timing.leaseMs);
   await trial.release(holder);
 }
 
@@ -89,9 +116,12 @@ export async function findCallFailures(survey: Survey): Promise<FailureCase[]> {
   const history = await survey(watchCalls);
   const { verdict, findings } = judge(history);
   if (verdict !== 'ok') return [{ name: '', trouble: findings[verdict] }];
-  const phases: Phase[] = ['acquire', 'renew', 'hold', 'release'];
+  const casesOf = (phase: Phase): FailureCase[][] => firstRun(history, 0, phase).map((call) => listCases(call, false));
   const byCall = [
-    ...phases.flatMap((phase) => firstRun(history, 0, phase)).map((call) => listCases(call, false)),
+    ...casesOf('acquire'),
+    ...casesOf('renew'),
+    ...listHoldCases(history),
+    ...casesOf('release'),
     ...firstRun(history, 1, 'acquire').map((call) => listCases(call, true)),
   ];
   return [0, 1, 2, 3].flatMap((rank) => byCall.flatMap((cases) => cases[rank] ?? []));

@@ -9,12 +9,19 @@ export const DEAD_HEARTBEAT =
 
 /** Call once the failure has fired in a traced holder. If it is displaced and stays silent for a lease more, it writes. */
 export async function outwaitHeartbeat(trial: Trial, holder: Contender, rivals: readonly Contender[]): Promise<void> {
-  const { leaseMs, watchMs, wedgeAfterMs } = trial.timing;
+  const { leaseMs, renewMs, watchMs, wedgeAfterMs } = trial.timing;
   const hasSaid = (from: number, ...types: HistoryEvent['type'][]): boolean =>
     !holder.holds ||
     trial.events.slice(from).some((event) => types.includes(event.type) && 'who' in event && event.who === holder.who);
   const failure = trial.events.findIndex(({ type }) => type === 'fired');
-  const hasGoneOn = (): boolean => hasSaid(failure, 'renewed', 'error');
+  // The first renewal may be the rest of the beat that failed.
+  const beatsAgain = (): boolean => {
+    const [first, ...later] = trial.events
+      .slice(failure)
+      .filter((event) => event.type === 'renewed' && event.who === holder.who);
+    return later.some(({ t }) => t > (first as HistoryEvent).t + renewMs / 2);
+  };
+  const hasGoneOn = (): boolean => beatsAgain() || hasSaid(failure, 'error');
   const findSuccessor = (): Contender | undefined => rivals.find(({ holds }) => holds);
   await trial.until(() => hasGoneOn() || findSuccessor() !== undefined, leaseMs + wedgeAfterMs);
 

@@ -14,6 +14,7 @@ const KINDS = {
   thread: ['blind', () => 'the lock starts a worker thread, whose calls cannot be seen'],
   child: ['blind', () => `the lock starts other programs, whose calls cannot be seen; ${WRAP}`],
   addon: ['blind', (what) => `the lock loads ${what}, whose calls cannot be seen; ${WRAP}`],
+  'connect calls': ['blind', () => 'the lock uses context.dir in connect(), whose calls cannot be held'],
   socket: ['blind', () => 'the lock uses a socket, and the state and clock at its other end are out of reach'],
   view: ['blind', (what) => `the program calls ${what}, after which its paths cannot be followed`],
   'locks outside': ['blind', (what) => `the program locks ${what}, outside its folder; have it lock {lock}`],
@@ -56,6 +57,7 @@ const KINDS = {
   ],
   step: ['assumed', () => 'each context.step() is atomic, and no native call is made outside one'],
   'reads outside': ['assumed', (what) => `${what}, outside context.dir, does not change`],
+  'connect folders': ['assumed', () => 'it makes no difference when connect() makes its folders'],
   logs: ['assumed', (what) => `no contender reads what it writes to ${what}`],
   concurrency: ['assumed', () => 'calls that one process has under way at once run in the order made, or in reverse'],
   'late calls': ['assumed', () => 'calls that an attempt or a release leaves under way end before its next attempt'],
@@ -142,7 +144,8 @@ export class Sightings {
 
   /** All that is out of sight here, the tracer would see. */
   get needsTracer(): boolean {
-    return !this.has('socket') && (['thread', 'child', 'addon', 'no calls'] as const).some((kind) => this.has(kind));
+    const traceable = ['thread', 'child', 'addon', 'connect calls', 'no calls'] as const;
+    return !this.has('socket') && traceable.some((kind) => this.has(kind));
   }
 
   /** Something that is held back for good might have freed the lock, so no wedge can be shown. */

@@ -274,6 +274,16 @@ os.execv(sys.argv[1], sys.argv[1:])`,
     expect((await search(`cmd:sh '${example('flock.sh')}'`, { crashes: '1' })).verdicts).toEqual(['exhausted']);
   });
 
+  test('a module that clears an empty lock file in connect() has two holders', async () => {
+    const module =
+      writeLock(`async connect({ path }) { if (fs.statSync(path, { throwIfNoEntry: false })?.size === 0) fs.unlinkSync(path); },
+      async tryAcquire({ path }) {
+        try { fs.writeFileSync(path, 'mine', { flag: 'wx' }); } catch { return null; }
+        return { release: () => fs.rmSync(path, { force: true }) };
+      }`);
+    expect((await find('multi-leader', module)).row.held_by).toBe('tracer');
+  });
+
   test('a module whose calls a child makes is searched, and says how', async () => {
     const module = writeLock(
       `async tryAcquire({ path }) {

@@ -83,8 +83,8 @@ export class ContenderSet {
     if (trouble) this.recorder.record({ type: 'failed', message: trouble });
   }
 
-  async connect(contender: Contender): Promise<void> {
-    if (await settlesWithin(contender.call('connect', {}), CONNECT_MS)) return;
+  async connect(contender: Contender, connecting: Promise<unknown> = contender.call('connect', {})): Promise<void> {
+    if (await settlesWithin(connecting, CONNECT_MS)) return;
     const message = `the lock hung: connect did not return within ${formatDuration(CONNECT_MS)}`;
     this.recorder.record({ type: 'hung', who: contender.who, message });
     await contender.discard();

@@ -104,14 +104,7 @@ export const handlers: Handlers = {
     session = new Session(lock, terms, place[0], place[1]);
   },
 
-  async connect() {
-    const contender = joined();
-    try {
-      await contender.lock.connect?.(contender.context);
-    } catch (error) {
-      contender.reportError(error);
-    }
-  },
+  connect: () => joined().connect(),
 
   async attempt({ at, times = 1, givesWay }) {
     const contender = joined();

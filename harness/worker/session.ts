@@ -86,6 +86,14 @@ export class Session {
     this.phaseNumber++;
   }
 
+  async connect(): Promise<void> {
+    try {
+      await this.lock.connect?.(this.context);
+    } catch (error) {
+      this.reportError(error);
+    }
+  }
+
   /** Starts an acquire unless one is under way. For a lock that waits by itself, this can take for ever. */
   acquire(): Promise<void> {
     if (this.hold || this.leaving) return Promise.resolve();

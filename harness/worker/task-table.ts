@@ -5,6 +5,7 @@ export const TASKS = {
   audit: (): typeof import('./tasks/audit.ts') => require('./tasks/audit.js'),
   churn: (): typeof import('./tasks/churn.ts') => require('./tasks/churn.js'),
   coarsenTimes: (): typeof import('./tasks/coarsen-times.ts') => require('./tasks/coarsen-times.js'),
+  connectForSearch: (): typeof import('./tasks/connect-for-search.ts') => require('./tasks/connect-for-search.js'),
   denySignals: (): typeof import('./tasks/deny-signals.ts') => require('./tasks/deny-signals.js'),
   describeSelf: (): typeof import('./tasks/describe-self.ts') => require('./tasks/describe-self.js'),
   endProgram: (): typeof import('./tasks/end-program.ts') => require('./tasks/end-program.js'),

@@ -178,7 +178,9 @@ export class NodeExecution implements Execution<SavedEntry[]> {
     const contender = context.contenders.adopt(worker, { id: idOf(rank, context.dir, this.has('falling-ids')) });
     contender.reusable = !this.has('first-use');
     const { lock, site } = context.setting;
-    if (lock.info.connects) await context.contenders.connect(contender);
+    const isForeign = !lock.known.staysInSight;
+    const warmsUp = isForeign && !this.has('first-use');
+    if (lock.info.connects) await context.contenders.connect(contender, contender.tasks.connectForSearch({ warmsUp }));
     const held = new (lock.isTraced ? TracedContender : NodeContender)(
       context,
       contender,
@@ -187,7 +189,6 @@ export class NodeExecution implements Execution<SavedEntry[]> {
     );
     if (held instanceof TracedContender) held.sparesWorker = !isReplay;
     held.onSighting = options.onSighting;
-    const isForeign = !lock.known.staysInSight;
     const loop: LoopOptions = {
       clockStart: virtual?.start,
       isReplay,
@@ -198,7 +199,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
       most,
       draws: this.has('lowest-draws') ? 'lowest' : this.has('highest-draws') ? 'highest' : 'seeded',
       isForeign,
-      warmsUp: isForeign && !this.has('first-use'),
+      warmsUp,
       reversesCalls: this.has('reversed-calls'),
       isUnranked,
     };

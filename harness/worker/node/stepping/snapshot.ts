@@ -56,7 +56,8 @@ export function saveTree(dir: string, id: string): SavedEntry[] | undefined {
 export function restoreTree(dir: string, entries: readonly SavedEntry[]): void {
   for (const { path, type, content } of entries) {
     const full = `${dir}/${path}`;
-    if (type === 'directory') fs.mkdirSync(full);
+    // The lock's connect() may have made it.
+    if (type === 'directory') fs.mkdirSync(full, { recursive: true });
     else if (type === 'file') fs.writeFileSync(full, content, 'base64');
     else if (type === 'symlink') fs.symlinkSync(content, full);
     else fs.linkSync(`${dir}/${content}`, full);

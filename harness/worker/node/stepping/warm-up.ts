@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import type { Context, Lock } from '../../../../locks/support/contract.ts';
 import { now } from '../../../support/clock.ts';
 import { removeTree } from '../../../support/remove-tree.ts';
+import { createContext } from '../../context.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
 import { expectFolder, forgetFolderUse } from '../intercept/first-folder.ts';
@@ -32,25 +33,32 @@ async function hurry(work: () => unknown, timers: HeldTimers): Promise<void> {
   }
 }
 
-async function holdOnce(lock: Lock, context: Context): Promise<void> {
+/** A whole contender's life, as a trial would give it. */
+async function holdOnce(lock: Lock, context: Context, leave: () => void): Promise<void> {
   const timers = new HeldTimers(now);
-  await hurry(async () => (await (lock.tryAcquire ?? lock.acquire)?.call(lock, context))?.release(), timers);
+  await hurry(async () => {
+    await lock.connect?.(context);
+    await (await (lock.tryAcquire ?? lock.acquire)?.call(lock, context))?.release();
+  }, timers);
+  await hurry(leave, timers);
   for (const timer of timers.eachOnce(true)) await hurry(() => timer.delayMs > MAX_TIMER_MS || timer.fire(), timers);
   // It belongs to the module and not to a hold, so no schedule would start it again.
   if (timers.list().some(({ delayMs }) => delayMs <= MAX_TIMER_MS)) sight('timer');
   timers.stop();
 }
 
-export async function warmUp({ lock, context }: Session): Promise<void> {
+export async function warmUp({ lock, context, terms }: Session): Promise<void> {
   if (warmed.has(lock)) return;
   warmed.add(lock);
   const dir = `${context.dir}-${context.id}`;
-  const step = <T>(_: string, call: () => T): T => call();
-  const quiet = { step, lost: (): void => {}, queued: (): void => {} };
+  const ending = new AbortController();
+  const quiet = { lost: (): void => {}, queued: (): void => {} };
+  // A module may keep what it knows of a folder under the id.
+  const own = createContext(terms, dir, `${context.id}w`, () => ending.signal, quiet);
   mkdirSync(dir);
   expectFolder(dir);
   setWarmingUp(true);
-  await holdOnce(lock, { ...context, ...quiet, dir, path: `${dir}/lock` });
+  await holdOnce(lock, own, () => ending.abort());
   setWarmingUp(false);
   removeTree(dir);
   forgetFolderUse();
