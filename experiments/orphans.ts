@@ -54,6 +54,8 @@ async function orphanProgram(trial: Trial, holder: Contender, rival: Contender, 
       await trial.halt([rival]);
     }
     await trial.release(holder);
+    // What it does after its hold is still work, and no longer has a first process to wait for.
+    await trial.sleep(trial.setting.lock.exec?.tailMs ?? 0);
   });
 }
 

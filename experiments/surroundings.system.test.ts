@@ -246,7 +246,13 @@ for line in sys.stdin:
     expect(trials.map((row) => row.verdict)).toEqual(['multi-leader', 'ok']);
   });
 
-  test('and so does work whose lock is freed only a while after the signal', async () => {
+  test('work that goes on after its hold is no idle child', async () => {
+    const lock = `exec:flock -n {lock} sh -c '"$LOCKRACE_HOLD"; sleep 1'`;
+    const { trials } = await race('--exp orphans --trials 1 --wedge-after 600ms', lock);
+    expect(trials.map((row) => row.verdict)).toEqual(['ok']);
+  });
+
+  test('work whose lock is freed only a while after the signal runs on beside a rival', async () => {
     const lock = shellLock(
       `mkdir "$lock" 2>/dev/null || exit; trap 'sleep 1; rmdir "$lock"; exit' TERM; "$hold" & wait; rmdir "$lock"`,
     );

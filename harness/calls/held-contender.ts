@@ -9,7 +9,7 @@ export type Action = 'acquire' | 'renew' | 'release' | 'check' | 'write';
 export type Stop =
   /** Before the `index`th call of its phase, counted from 1. */
   | { at: 'call'; thread: number; call: Call; phase: Phase; index: number }
-  /** `lingers`: it has held, and still has a timer that is too long to be fired, which may yet free the lock. */
+  /** `lingers`: it has held, and still has a timer that was not fired, which may yet free the lock. */
   | { at: 'begin'; action: Action; lingers?: boolean }
   /**
    * It does nothing until a timer fires or, with `watches`, until a file changes. `forMs` is the length of the timer

@@ -152,6 +152,29 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect((await search(`exec:flock {lock} ${add}`, { ...COUNTER, crashes: '1' })).verdicts).toEqual(['exhausted']);
   });
 
+  test('an invariant waits for work in the background', async () => {
+    const script = writeTemp('hook.sh', `(flock 9; sleep 1; sh ${program('add-one.sh')} "$1") 9>>"$1/lock" &`);
+    expect((await search(`exec:sh ${script} {dir}`, { ...COUNTER, 'wedge-after': '5s' })).verdicts).toEqual([
+      'exhausted',
+    ]);
+  });
+
+  test.each([
+    ['a watchdog beside a ticker', 'while sleep 60; do : >"$lock.log"; done & a=$!; (sleep 600; rmdir "$lock") &'],
+    ['a watchdog that warns first', '(sleep 60; : >"$lock.log"; sleep 600; rmdir "$lock") &'],
+  ])('%s frees the lock under its holder', async (_, start) => {
+    const lock = shellLock(`mkdir "$lock" 2>/dev/null || exit 1; ${start} "$hold"; kill $a $!; rmdir "$lock"`);
+    expect((await find('multi-leader', lock)).trace.waits).toBe('simulated');
+  });
+
+  test.each([
+    ['1 2', 'exhausted'],
+    ['1 2 3 4 5', 'budget'],
+  ])('a clean-up in the background with the stages %s is no wedge', async (stages, verdict) => {
+    const tidy = `for stage in ${stages}; do sleep 0.01; rm -f "$lock.$stage"; done &`;
+    expect((await search(shellLock(`exec 9>>"$lock"; flock 9; "$hold"; ${tidy}`))).verdicts).toEqual([verdict]);
+  });
+
   test('a replay asks the invariant once, so a mended program no longer fails it', async () => {
     const adding = (step) => `read n <"$1/counter"; echo $((n + ${step})) >"$1/counter"`;
     const script = writeTemp('add.sh', adding(2));

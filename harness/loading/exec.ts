@@ -80,9 +80,9 @@ async function makeTrialRun(spec: ExecSpec): Promise<TrialRun> {
 }
 
 /** Why every trial would be an error, if it would. Otherwise it settles whether the command has a hold. */
-async function findFailure(spec: ExecSpec): Promise<string | undefined> {
-  const { outcome, detail, isOneShot } = await makeTrialRun(spec);
+function findFailure(spec: ExecSpec, { outcome, detail, isOneShot, endsWhole }: TrialRun): string | undefined {
   spec.isOneShot = isOneShot;
+  spec.awaitsTree = endsWhole;
   if (outcome === 'bad setup') throw new UsageError(detail);
   spec.hasNoHold =
     outcome === 'finishes' && spec.invariant !== undefined && !spec.command.argv.join().includes('{hold}');
@@ -128,14 +128,21 @@ export async function resolveExec(
     expires: info.expires,
     scratch: scratchFolder(),
   };
-  const failure = await findFailure(exec);
+  const alone = await makeTrialRun(exec);
+  const failure = findFailure(exec, alone);
   if (failure !== undefined) return failing(failure);
   return {
     ...common,
     module: saveCaller('program/exec-lock', 'createExecLock', [exec]),
     sources: listAllSources([command, setup, invariant], [text, scripts.setup, scripts.invariant].join('\n')),
     external: true,
-    exec: { setup: scripts.setup, invariant: scripts.invariant, hasNoHold: exec.hasNoHold, isOneShot: exec.isOneShot },
+    exec: {
+      setup: scripts.setup,
+      invariant: scripts.invariant,
+      hasNoHold: exec.hasNoHold,
+      isOneShot: exec.isOneShot,
+      tailMs: alone.tailMs,
+    },
     traceable: { exec },
   };
 }

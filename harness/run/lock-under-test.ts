@@ -52,8 +52,8 @@ export interface LockUnderTest {
   known: Knowledge;
   /** The lock is another program's. Signals reach it, but nothing that the worker does to its own calls or clock. */
   external?: boolean;
-  /** For an `exec:` command. `setup` and `invariant` are as the user gave them. */
-  exec?: { setup?: string; invariant?: string; hasNoHold?: boolean; isOneShot?: boolean };
+  /** For an `exec:` command. `setup` and `invariant` are as the user gave them. Alone, it went on for `tailMs` after its hold. */
+  exec?: { setup?: string; invariant?: string; hasNoHold?: boolean; isOneShot?: boolean; tailMs?: number };
   /** Its lease is this, whatever is asked for. */
   fixedLeaseMs?: number;
   /** How the tracer would run it, if it can. */

@@ -8,6 +8,7 @@ import { StderrTail } from '../../support/stderr-tail.ts';
 import { defer } from '../../support/waiting.ts';
 import type { Question } from '../syscall/follow.ts';
 import type { Ending } from '../syscall/tracer.ts';
+import { Background } from './background.ts';
 import { MAX_OUTPUT_BYTES, MAX_TASKS, TOO_MANY_TASKS, TOO_MUCH_OUTPUT } from './limits.ts';
 import type { Expanded } from './placeholders.ts';
 
@@ -20,15 +21,19 @@ const hasOwnGroup = canListChildren();
 export class CommandRun {
   readonly child: ChildProcess;
   readonly stderr: StderrTail = new StderrTail();
+  readonly background: Background = new Background();
   /** Never rejects: see `failure`. */
   readonly ended: Promise<Ending>;
   failure: Error | undefined;
   wasKilled = false;
 
   private readonly ending = defer<Ending>();
+  private readonly awaitsTree: boolean;
   private outputBytes = 0;
 
-  constructor({ file, argv, cwd, env }: Expanded, wrapper: readonly string[]) {
+  /** With `awaitsTree` it ends with the last of its processes, and otherwise with the first. */
+  constructor({ file, argv, cwd, env }: Expanded, wrapper: readonly string[], awaitsTree = false) {
+    this.awaitsTree = awaitsTree;
     const [program = '', ...args] = [...wrapper, file, ...argv.slice(1)];
     const isWrapped = wrapper.length > 0;
     const child = spawn(program, args, {
@@ -44,7 +49,7 @@ export class CommandRun {
     if (child.stdio?.[3]) readLines(child.stdio[3].on('error', () => {}) as Readable, (line) => this.hearWrapper(line));
     let lingering: NodeJS.Timeout | undefined;
     const end = (code: number | null, signal: string | null): void =>
-      this.ending.resolve({ code: code ?? undefined, signal: signal ?? undefined });
+      void this.end({ code: code ?? undefined, signal: signal ?? undefined });
     child.on('error', (error) => this.fail(`the command could not be started: ${causeOf(error)}`));
     child.on('exit', (...how) => (lingering = setTimeout(end, LAST_WORDS_MS, ...how).unref())).on('close', end);
     const counting = setInterval(() => this.countProcesses(), COUNT_EVERY_MS);
@@ -57,8 +62,8 @@ export class CommandRun {
   /** Ends it, and all that it has started in its group. */
   kill(): void {
     const { pid, exitCode, signalCode } = this.child;
-    if (pid === undefined || exitCode !== null || signalCode !== null) return;
     this.wasKilled = true;
+    if (pid === undefined || exitCode !== null || signalCode !== null) return;
     if (hasOwnGroup) signalTree(pid, 'SIGKILL');
     else for (const one of [pid, ...listDescendants(pid)]) process.kill(one, 'SIGKILL');
   }
@@ -67,6 +72,11 @@ export class CommandRun {
     this.failure ??= new Error(message);
     this.kill();
     this.ending.resolve({});
+  }
+
+  private async end(ending: Ending): Promise<void> {
+    if (this.awaitsTree) await this.background.untilGone();
+    this.ending.resolve(ending);
   }
 
   private count({ length }: Buffer): void {
@@ -86,7 +96,6 @@ export class CommandRun {
   private hearWrapper(line: string): void {
     const question: Question | undefined = /^\{"(ending|trouble)"/.test(line) ? JSON.parse(line) : undefined;
     if (question && 'trouble' in question) this.fail(question.trouble);
-    else if (question && 'ending' in question)
-      setTimeout(() => this.ending.resolve(question.ending), LAST_WORDS_MS).unref();
+    else if (question && 'ending' in question) setTimeout(() => this.end(question.ending), LAST_WORDS_MS).unref();
   }
 }

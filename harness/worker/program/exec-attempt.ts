@@ -11,7 +11,8 @@ import type { HoldNews, HoldPipe } from './hold-pipe.ts';
 const CHECK_EVERY_MS = 20;
 /** Half the time after which a command has hung. */
 const TIDYING_MS = 10_000;
-export const HELD_TWICE = 'the command ran {hold} more than once, or after it had ended; one run is one attempt';
+export const HELD_TWICE =
+  'the command ran {hold} more than once, or after it had ended and its background had gone to sleep; one run is one attempt';
 
 function isAlive(pid: number): boolean {
   return answersToPid(pid) && readStatFields(pid)[0] !== 'Z';
@@ -38,6 +39,8 @@ export class ExecAttempt {
   /** Null if the command ends without having run `{hold}`. */
   async untilHeld(): Promise<Hold | null> {
     await Promise.race([this.begun.promise, this.run.ended]);
+    // It may have left the attempt to a process in the background.
+    await this.run.background.untilIdle(() => this.holder !== undefined || this.run.wasKilled);
     this.isOver = true;
     if (this.run.failure) throw this.run.failure;
     const { holder } = this;

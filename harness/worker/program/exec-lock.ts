@@ -40,7 +40,8 @@ export function createExecLock(spec: ExecSpec): AnyLock {
     trials.add(context);
     pipe.reset();
     report({ type: 'launched' });
-    const started = new CommandRun(expand(spec.command, { dir: context.dir, hold: pipe.script }), under?.wrapper ?? []);
+    const command = expand(spec.command, { dir: context.dir, hold: pipe.script });
+    const started = new CommandRun(command, under?.wrapper ?? [], spec.awaitsTree);
     run = started;
     under?.attach(started.child);
     void started.ended.then(({ code, signal }) => {

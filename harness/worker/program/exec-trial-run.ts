@@ -2,6 +2,7 @@
 // learn, and not a deadline in every trial.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { now } from '../../support/clock.ts';
 import { messageOf } from '../../support/errors.ts';
 import { adoptOrphans } from '../../support/orphans.ts';
 import { killOtherGroups } from '../../support/process-tree.ts';
@@ -19,6 +20,10 @@ export type TrialRun = {
   outcome: 'holds' | 'finishes' | 'refused' | 'fails' | 'bad setup';
   detail?: string;
   isOneShot?: boolean;
+  /** Known only for a command with an invariant: all that it left running ended by itself. */
+  endsWhole?: boolean;
+  /** How long it went on after its hold. */
+  tailMs?: number;
 };
 
 /** A lock may take an attempt or two to prepare its folder. */
@@ -34,10 +39,11 @@ async function tryOnce(run: CommandRun, pipe: HoldPipe, patienceMs: number): Pro
     return fails(`on a free lock the command neither ran {hold} nor ended ${within}`);
   const releasing = (await holding)?.release();
   if (releasing) {
+    const since = now();
     if (!(await settlesWithin(releasing, patienceMs)))
       return fails(`the command did not end ${within} after {hold} had`);
     await releasing;
-    return { outcome: 'holds' };
+    return { outcome: 'holds', tailMs: now() - since };
   }
   const { code, signal } = await run.ended;
   const how = signal ? `died of ${signal}` : `exited with status ${code}`;
@@ -58,13 +64,16 @@ async function keepTrying(
   for (let tries = 1; ; tries++) {
     const run = new CommandRun(expand(spec.command, { dir, hold: pipe.script }), tries === 1 ? guard : []);
     const thrown = (error: unknown): TrialRun => ({ outcome: 'fails', detail: messageOf(error) });
-    const { outcome, detail } = await tryOnce(run, pipe, patienceMs).catch(thrown);
+    const { outcome, detail, tailMs } = await tryOnce(run, pipe, patienceMs).catch(thrown);
+    const hasWorked = outcome === 'holds' || outcome === 'finishes';
+    const endsWhole = hasWorked && spec.invariant !== undefined && (await run.background.untilGone(patienceMs));
     run.kill();
     killOtherGroups();
     const isGuardsFault =
       tries === 1 && run.failure && ![TOO_MANY_TASKS, TOO_MUCH_OUTPUT].includes(run.failure.message);
     const mayYetHold = outcome === 'refused' || (outcome === 'finishes' && !spec.invariant);
-    if (tries === TRIES || !(mayYetHold || isGuardsFault)) return { outcome, detail: detail?.replaceAll(dir, '{dir}') };
+    if (tries === TRIES || !(mayYetHold || isGuardsFault))
+      return { outcome, endsWhole, tailMs, detail: detail?.replaceAll(dir, '{dir}') };
   }
 }
 

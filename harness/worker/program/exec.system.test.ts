@@ -17,6 +17,23 @@ describe.skipIf(lacksTracer())('a command', () => {
     expect(outcomes(trials)).toEqual(names.map((name) => `${name} ok`));
   });
 
+  test('may leave its hold to the background', async () => {
+    // The first process has ended before the hold can begin.
+    const late = '(while [ -e /proc/$$ ]; do :; done; exec flock -n "$lock" "$hold") >/dev/null 2>&1 &';
+    expect(outcomes((await runWith(shellLock(late), '--exp race --trials 2 --procs 2')).trials)).toEqual(['race ok']);
+  });
+
+  test.each([
+    [1, 'ok'],
+    [2, 'damaged'],
+  ])('that adds %d in the background is %s, once that has ended', async (step, verdict) => {
+    const add = `read n <"$1/counter"; sleep 0.3; echo $((n + ${step})) >"$1/counter"`;
+    const script = writeTemp('hook.sh', `(flock 9; ${add}) 9>>"$1/lock" >/dev/null 2>&1 &`);
+    const scripts = ['--setup', COUNTER.setup, '--invariant', COUNTER.invariant];
+    const { trials } = await runWith(`exec:sh ${script} {dir}`, '--exp race --trials 1 --procs 2', scripts);
+    expect(trials).toMatchObject([{ verdict, detail: expect.not.stringContaining('the counter is 0') }]);
+  });
+
   test('with no lock has two leaders, however late the second comes', async () => {
     const first = 'mkdir "$lock" 2>/dev/null || sleep 0.5; "$hold"';
     const { trials } = await runWith(shellLock(first), '--exp race --trials 2 --procs 2');

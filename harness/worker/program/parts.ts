@@ -21,6 +21,8 @@ export interface ExecSpec {
   hasNoHold?: boolean;
   /** Once a run has done the work, the next ends early. So a refusal after that shows no wedge. */
   isOneShot?: boolean;
+  /** A run lasts until the last of its processes has ended, so that an invariant sees all its work. */
+  awaitsTree?: boolean;
   expires: boolean;
   /** A folder of the runner's, which goes when the run ends. */
   scratch: string;

@@ -9,7 +9,7 @@ const POLL_MS = 25;
 /** One that has used this much of a processor is past its start, and is spinning. In ticks of 10 ms. */
 const SPINNING_TICKS = 50;
 /** The longest that an attempt waits for its program to get as far as the lock. */
-const SETTLE_MS = 2000;
+export const SETTLE_MS = 2000;
 const KERNEL_LOCK = /lock_inode_wait|lock_file_wait|flock|setlk|nlmclnt_|nfs4_retry/;
 
 interface Sample {
@@ -20,8 +20,7 @@ interface Sample {
   ticks: number;
 }
 
-function sample(): Sample {
-  const pids = listDescendants(process.pid);
+export function sampleTree(pids: readonly number[] = listDescendants(process.pid)): Sample {
   const threads = pids.flatMap((pid) => listThreads(pid).map((tid) => ({ pid, task: `task/${tid}` })));
   const statuses = threads.map(({ pid, task }) => readProc(pid, `${task}/status`));
   return {
@@ -59,9 +58,9 @@ export class TreeWait implements Wait {
     const dueAt = this.startedAt + leastMs;
     const deadline = Math.max(dueAt, now() + Math.max(patienceMs, 4 * POLL_MS));
     if (!canListChildren()) return (await this.rest(Math.min(patienceMs, SETTLE_MS))) ? 'asleep' : 'over';
-    let [wakes, last] = [0, sample()];
+    let [wakes, last] = [0, sampleTree()];
     while (await this.rest(POLL_MS)) {
-      const seen = sample();
+      const seen = sampleTree();
       const isSame = seen.activity === last.activity;
       if (seen.isAsleep && (isSame || this.hasSlept)) {
         this.hasSlept = true;

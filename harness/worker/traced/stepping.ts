@@ -34,8 +34,10 @@ export interface Stepping {
 /** Its acquire, renew and release block the worker, and call back into the gate. */
 export interface TracedLock extends AnyLock {
   beginSchedule(stepping: Stepping): void;
-  /** Offers to fire, as a step, a timer that nothing is waiting for. */
-  fireTimers(): void;
+  /** Offers to fire, each as a step, the timers that nothing is waiting for. */
+  fireTimers(holds: boolean): void;
+  /** It still has a timer, or waits for a kernel lock. */
+  mayActLater(): boolean;
   /** Nothing of it is running. */
   isGone(): boolean;
   /** kill -9 for all its processes, which are reaped when this returns. */

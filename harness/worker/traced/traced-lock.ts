@@ -62,7 +62,8 @@ export async function createTracedLock(spec: TracedSpec, name: string): Promise<
       stepping = given;
       driver = undefined;
     },
-    fireTimers: (): void => driver?.fireIdleTimer(),
+    fireTimers: (holds: boolean): void => driver?.fireIdleTimers(holds),
+    mayActLater: (): boolean => driver?.mayActLater ?? false,
     isGone: (): boolean => driver?.tree.isEmpty ?? true,
     killAll: (): void => driver?.tree.kill(),
     runScript:

@@ -15,6 +15,7 @@ export class TracedPump implements Pump {
   private readonly lock: TracedLock;
   /** One that waits and then gives up may be the subject of an audit, which has it run again. */
   private hasWaited = false;
+  private hasHeld = false;
 
   constructor(session: Session, gate: Gate, clock: VirtualClock | undefined, options: LoopOptions) {
     this.session = session;
@@ -42,7 +43,9 @@ export class TracedPump implements Pump {
 
   /** What it has left running may still matter to others, so it does not end by itself then. */
   pass(stop: Stop, isLast = false): Decision | undefined {
-    return this.gate.passOrEnd(stop, isLast && !this.hasWaited && this.lock.isGone());
+    this.hasHeld ||= this.session.hold !== undefined;
+    const lingers = stop.at === 'begin' && stop.action === 'acquire' && this.hasHeld && this.lock.mayActLater();
+    return this.gate.passOrEnd(lingers ? { ...stop, lingers } : stop, isLast && !this.hasWaited && this.lock.isGone());
   }
 
   async drive(operation: Promise<unknown>): Promise<boolean> {
@@ -52,7 +55,7 @@ export class TracedPump implements Pump {
 
   async fireTimers(): Promise<boolean> {
     try {
-      this.lock.fireTimers();
+      this.lock.fireTimers(this.session.hold !== undefined);
     } catch (error) {
       this.session.reportError(error);
     }

@@ -16,6 +16,9 @@ const RUNTIME_WINDOW_MS = 50;
 /** They have long ones too. So one this long, in a program with threads, fires only if something waits for it. */
 const RUNTIME_LONG_MS = 5000;
 const IDLE_TIMERS = { own: 64, runtime: 8 };
+/** Sleeps of one length are taken for a loop, of which so many rounds stand for all. */
+const REPEATS = { inHold: 1, afterwards: 3 };
+const MAX_WAKES = 8;
 /** A tree with nothing of its own to wake it gets this long to be woken from outside. */
 const QUIET_MS = 50;
 
@@ -54,24 +57,49 @@ export class TreeDriver {
     }
   }
 
-  /** A heartbeat, or a clean-up that it has put off. */
-  fireIdleTimer(): void {
-    const listOwn = (): Timer[] =>
-      this.tree.timers.list().filter((one) => !hasThreads(one) || (!one.isNap && one.lengthMs <= RUNTIME_LONG_MS));
+  /** Something of it would go on by itself, apart from what a runtime does. */
+  get hasWorkLeft(): boolean {
+    const { tree } = this;
+    return tree.listHeld().length + tree.waiters.size > 0 || tree.timers.list().some((timer) => !hasThreads(timer));
+  }
+
+  /** Whether it may yet free the lock. A runtime's long timer cannot be told from the program's own. */
+  get mayActLater(): boolean {
+    return this.hasWorkLeft || this.tree.timers.list().some(({ isNap }) => !isNap);
+  }
+
+  /** Heartbeats, watchdogs and clean-ups that it has put off: each that is running, and then those that follow. */
+  fireIdleTimers(holds: boolean): void {
     const long = this.tree.timers.list().find((one) => hasThreads(one) && one.lengthMs > RUNTIME_LONG_MS);
     if (long) this.stepping.sight('long timer', `over ${formatDuration(RUNTIME_LONG_MS)}`);
-    const [first] = listOwn();
-    if (!first || !this.stepping.sleep({ forMs: Math.ceil(first.lengthMs) })) return;
-    // The first that does anything may come after some that do not.
+    const running = this.listIdleTimers();
+    const firedMs: number[] = [];
+    const repeats = holds ? REPEATS.inHold : REPEATS.afterwards;
+    const isNew = (timer: Timer): boolean =>
+      running.includes(timer) ||
+      (!hasThreads(timer) && firedMs.filter((ms) => ms === Math.round(timer.lengthMs)).length < repeats);
+    for (let timer = running[0]; timer && firedMs.length < MAX_WAKES; timer = this.listIdleTimers().find(isNew)) {
+      if (!this.stepping.sleep({ forMs: Math.ceil(timer.lengthMs) })) return;
+      firedMs.push(Math.round(timer.lengthMs));
+      this.fireUntilStep(timer);
+      this.drive(() => true);
+    }
+    if (this.listIdleTimers().length > 0) this.stepping.sight('renewal');
+  }
+
+  private listIdleTimers(): Timer[] {
+    return this.tree.timers.list().filter((one) => !hasThreads(one) || (!one.isNap && one.lengthMs <= RUNTIME_LONG_MS));
+  }
+
+  /** The first that does anything may come after some that do not. */
+  private fireUntilStep(first: Timer): void {
     const most = hasThreads(first) ? IDLE_TIMERS.runtime : IDLE_TIMERS.own;
     for (let fired = 1, timer: Timer | undefined = first; timer && !this.fire(timer); fired++) {
-      timer = listOwn()[0];
+      timer = this.listIdleTimers()[0];
       if (!timer || fired < most) continue;
       this.stepping.sight('idle loop', String(most));
-      break;
+      return;
     }
-    this.drive(() => true);
-    if (listOwn().length > 0) this.stepping.sight('renewal');
   }
 
   private step(all: readonly Held[], waits: boolean): void {

@@ -1,0 +1,43 @@
+// What one run of a command has left running after its first process. The worker adopts it all, so /proc can list it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { now } from '../../support/clock.ts';
+import { canListChildren, listDescendants, readStatFields } from '../../support/process-tree.ts';
+import { SETTLE_MS, sampleTree } from './tree-wait.ts';
+
+const POLL_MS = 5;
+
+function listAll(): number[] {
+  return canListChildren() ? listDescendants(process.pid) : [];
+}
+
+/** Make it just before the run starts. */
+export class Background {
+  private readonly earlier = new Set(listAll());
+
+  /** False if `patienceMs` passed first. */
+  async untilGone(patienceMs: number = Number.POSITIVE_INFINITY): Promise<boolean> {
+    for (const deadline = now() + patienceMs; this.list().length > 0; await sleep(POLL_MS)) {
+      if (now() > deadline) return false;
+    }
+    return true;
+  }
+
+  /** Until it is gone or asleep, or `isDone`. To wait for a kernel lock is not to be asleep. */
+  async untilIdle(isDone: () => boolean): Promise<void> {
+    let [last, deadline] = ['', now() + SETTLE_MS];
+    for (let pids = this.list(); pids.length > 0 && !isDone(); pids = this.list()) {
+      const { isAsleep, inKernelLock, activity } = sampleTree(pids);
+      if (inKernelLock) deadline = now() + SETTLE_MS;
+      else if ((isAsleep && activity === last) || now() > deadline) return;
+      last = activity;
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** A process that is adopted during one look can be missed by it, but not by the next. */
+  private list(): number[] {
+    const look = (): number[] => listAll().filter((pid) => !this.earlier.has(pid) && readStatFields(pid)[0] !== 'Z');
+    const pids = look();
+    return pids.length > 0 ? pids : look();
+  }
+}
