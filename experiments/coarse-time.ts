@@ -25,7 +25,7 @@ function grain(name: string, tickMs: number): Grain {
 }
 
 async function startCoarse(trial: Trial, { name, tickMs }: Grain): Promise<Contender> {
-  const victim = await trial.startOne({ fresh: true });
+  const victim = await trial.startOne({ fresh: true, connectsLater: true });
   // A library may remember how fine the times were.
   victim.reusable = false;
   const coarsen = (): Promise<unknown> =>
@@ -33,6 +33,7 @@ async function startCoarse(trial: Trial, { name, tickMs }: Grain): Promise<Conte
       ? follow(trial, victim, { tickMs })
       : askOne(trial, victim, 'its start', () => victim.tasks.coarsenTimes(tickMs));
   await trial.fault('coarse', coarsen, { label: `file times in ${name}`, victim });
+  await trial.connect([victim]);
   return victim;
 }
 

@@ -62,6 +62,7 @@ test('a heartbeat must go on after an error, or report the loss', async () => {
 
 test.each([
   ['in a tick that still renews', 'every(100, () => { try { fs.accessSync(path) } catch { stop() } touch() })'],
+  ['at its only beat in a lease', 'every(700, () => { try { fs.accessSync(path) } catch { return stop() } touch() })'],
   ['in a slower timer', 'every(100, touch); every(250, () => { try { fs.accessSync(path) } catch { stop() } })'],
 ])('a heartbeat that an error stops %s does damage', async (_, start) => {
   const lock = writeLock(`expires: true, tryAcquire({ path, leaseMs }) {
@@ -78,7 +79,7 @@ test.each([
 test('a lease that never renews has no heartbeat to lose', async () => {
   const lock = writeLock(`expires: true, tryAcquire({ path, leaseMs }) {
     if (!excl(path)) return Date.now() - fs.statSync(path).mtimeMs > leaseMs ? excl(path + '.next') : null;
-    setTimeout(() => fs.unlink(path + '.tmp', () => {}), 1);
+    setTimeout(() => fs.unlink(path + '.tmp', () => fs.utimes(path, new Date(), new Date(), () => {})), 1);
     return { release() {} };
   }`);
   const { trials } = await run(`--exp errno --procs 2 --lease 1s --trials 3 --locks ${lock}`);

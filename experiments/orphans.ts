@@ -1,5 +1,6 @@
 // A supervisor signals only the pid that it started, and that process's children live on. While they are still doing
 // the protected work, no rival may get in. Once only idle ones are left, a rival must.
+import { eventsOf } from '../harness/history/events.ts';
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
 import { longHoldMs } from '../harness/run/setting.ts';
@@ -13,6 +14,13 @@ interface Orphaning extends Variant {
 
 /** A shell puts off its trap until the work in the foreground has ended, so it may not end at all yet. */
 const PATIENCE_MS = 500;
+
+/** A command that leaves its hold to the background has said by then that it has ended. */
+const DETACHING_MS = 300;
+
+function hasFirstEnded(trial: Trial): boolean {
+  return eventsOf(trial, 'ended').length === eventsOf(trial, 'launched').length;
+}
 
 function orphaning(name: string, signal: Orphaning['signal']): Orphaning {
   const explains = {
@@ -36,6 +44,8 @@ async function orphanWorker(trial: Trial, holder: Contender, { name: label, sign
 /** A command's work is `{hold}`, which counts as running only if it later answers. Another program's ends with it. */
 async function orphanProgram(trial: Trial, holder: Contender, rival: Contender, how: Orphaning): Promise<void> {
   const hasWork = trial.setting.lock.exec !== undefined;
+  if (hasWork && (await trial.until(() => hasFirstEnded(trial), DETACHING_MS)))
+    trial.giveUp('inapplicable', 'its first process ends by itself while {hold} runs');
   const order = { signal: how.signal, alone: true, patienceMs: PATIENCE_MS };
   const end = (): Promise<boolean> => askOne(trial, holder, 'a signal', () => holder.tasks.endProgram(order));
   holder.reusable = false;

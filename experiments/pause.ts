@@ -35,7 +35,10 @@ async function sitOut(trial: Trial, watchers: readonly Contender[], { lengthMs, 
   const evicted = (): boolean => watchers.some(({ holds }) => holds);
   const waitMs = lengthMs ?? Math.max(leaseMs + 2 * watchMs, how === 'stuck' ? 0 : wedgeAfterMs);
   // One more try, in case a stall kept every watcher from looking.
-  if (!(await trial.until(evicted, waitMs)) && lengthMs === undefined) await trial.volley(watchers.slice(-1));
+  if (!(await trial.until(evicted, waitMs)) && lengthMs === undefined) {
+    await trial.volley(watchers.slice(-1));
+    await trial.awaitLooks(watchers);
+  }
   await updateAll(trial, watchers, !unfenced);
   await trial.sleep(Math.max(0, end - now()));
 }

@@ -11,6 +11,9 @@ interface Skew extends Variant {
   play(trial: Trial, state: SteadyState): Promise<void>;
 }
 
+/** The error must outlast the wait for a wedge, which is longer for a lock that waits by itself. */
+const [DEADLINES, DEADLINES_OF_A_WAITER] = [3, 10];
+
 /** Another program's clock can be set only if it was started under the tracer. */
 async function makeSettable(trial: Trial, contenders: readonly Contender[]): Promise<void> {
   const restart = (one: Contender): Promise<void> => follow(trial, one, { clock: 'wall' });
@@ -20,15 +23,25 @@ async function makeSettable(trial: Trial, contenders: readonly Contender[]): Pro
   }
 }
 
-async function shift(trial: Trial, contenders: readonly Contender[], direction: 'ahead' | 'behind'): Promise<void> {
-  const sizeMs = Math.max(15_000, 3 * trial.timing.leaseMs, 3 * trial.timing.wedgeAfterMs);
+async function shift(
+  trial: Trial,
+  contenders: readonly Contender[],
+  direction: 'ahead' | 'behind',
+  deadlines = DEADLINES,
+): Promise<void> {
+  const sizeMs = Math.max(15_000, 3 * trial.timing.leaseMs, deadlines * trial.timing.wedgeAfterMs);
   const label = `a clock ${formatDuration(sizeMs)} ${direction}`;
-  const setClock = async (one: Contender): Promise<boolean> =>
-    (await one.tasks.skew(direction === 'ahead' ? sizeMs : -sizeMs)) === true;
+  const offsetMs = direction === 'ahead' ? sizeMs : -sizeMs;
+  const setClock = async (one: Contender): Promise<boolean> => (await one.tasks.skew(offsetMs)) === true;
   await trial.ask(contenders, 'setting the clock', (victim) => {
     victim.changes.push(setClock);
     return trial.fault('skew', () => setClock(victim), { label, victim });
   });
+}
+
+async function begin(trial: Trial, leader: Contender): Promise<void> {
+  await trial.connect(trial.contenders);
+  await trial.lead(leader);
 }
 
 const SKEWS: Skew[] = [
@@ -37,7 +50,7 @@ const SKEWS: Skew[] = [
     async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
       await makeSettable(trial, watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
-      await trial.lead(leader);
+      await begin(trial, leader);
       await challenge(trial, leader, watchers);
     },
   },
@@ -46,27 +59,29 @@ const SKEWS: Skew[] = [
     async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
       await makeSettable(trial, [leader]);
       await shift(trial, [leader], 'behind');
-      await trial.lead(leader);
+      await begin(trial, leader);
       await challenge(trial, leader, watchers);
+      await trial.awaitLooks(watchers);
     },
   },
   {
     name: 'watcher steps ahead',
     async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
       await makeSettable(trial, watchers.slice(0, 1));
-      await trial.lead(leader);
+      await begin(trial, leader);
       await trial.volley(watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
       await challenge(trial, leader, watchers);
+      if (!watchers.some(({ holds }) => holds)) await trial.awaitLooks(watchers.slice(0, 1));
     },
   },
   {
     name: 'back after a crash',
     async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
       await makeSettable(trial, watchers);
-      await trial.lead(leader);
+      await begin(trial, leader);
       await trial.kill(leader);
-      await shift(trial, watchers, 'behind');
+      await shift(trial, watchers, 'behind', trial.setting.lock.info.blocking ? DEADLINES_OF_A_WAITER : DEADLINES);
       await trial.watch(watchers);
       await trial.awaitSuccessor(watchers);
     },
@@ -83,6 +98,6 @@ export default {
   variants: (): Skew[] => SKEWS,
 
   async run(trial: Trial, skew: Skew): Promise<void> {
-    await skew.play(trial, await castLeader(trial));
+    await skew.play(trial, await castLeader(trial, false, { connectsLater: true }));
   },
 } satisfies Experiment<Skew>;

@@ -246,6 +246,11 @@ for line in sys.stdin:
     expect(trials.map((row) => row.verdict)).toEqual(['multi-leader', 'ok']);
   });
 
+  test('a first process that ends by itself cannot be orphaned', async () => {
+    const lock = shellLock('(while [ -e /proc/$$ ]; do :; done; exec flock -n "$lock" "$hold") >/dev/null 2>&1 &');
+    expect((await race('--exp orphans --trials 1', lock)).trials).toMatchObject([{ verdict: 'unsupported' }]);
+  });
+
   test('work that goes on after its hold is no idle child', async () => {
     const lock = `exec:flock -n {lock} sh -c '"$LOCKRACE_HOLD"; sleep 1'`;
     const { trials } = await race('--exp orphans --trials 1 --wedge-after 600ms', lock);

@@ -2,8 +2,16 @@
 import { opOf } from '../../harness/calls/call.ts';
 import { effectsOf, mayChange } from '../../harness/calls/effects.ts';
 import { type HeldContender, runUpTo } from '../../harness/calls/held-contender.ts';
-import { type CallRecord, type EventOf, eventsOf, type History, type Phase } from '../../harness/history/events.ts';
+import {
+  type CallRecord,
+  type EventOf,
+  eventsOf,
+  type History,
+  type HistoryEvent,
+  type Phase,
+} from '../../harness/history/events.ts';
 import { judge } from '../../harness/judge/judge.ts';
+import type { Contender } from '../../harness/run/contender.ts';
 import type { Survey, Variant } from '../../harness/run/experiment.ts';
 import type { Trial } from '../../harness/run/trial.ts';
 import { firstCalls } from './first-calls.ts';
@@ -57,14 +65,25 @@ function firstRun(history: History, who: number, phase: Phase): SeenCall[] {
   return firstCalls(history, who, phase).filter(({ probes }) => !probes);
 }
 
+function listChangesInHold(events: readonly HistoryEvent[]): SeenCall[] {
+  return eventsOf({ events }, 'call').filter(
+    ({ who, phase, name, creates }) => who === 0 && phase === 'hold' && mayChange({ op: opOf(name), creates }),
+  );
+}
+
+/** What a holder does only as it begins, such as a note of its name, is no heartbeat. */
+function hasBeaten(events: readonly HistoryEvent[], leaseMs: number): boolean {
+  const changes = listChangesInHold(events);
+  return changes.some((first) => changes.some(({ name, t }) => name === first.name && t - first.t > leaseMs / 2));
+}
+
 /** The calls up to the first renewal, and each later one that is new, as those of a slower timer are. */
 function listHoldCases(history: History): FailureCase[][] {
   const calls = firstRun(history, 0, 'hold');
   const renewal = eventsOf(history, 'renewed').find(({ who }) => who === 0);
   const isRepeat = (call: SeenCall): boolean =>
     calls.some(({ index, name, path }) => index < call.index && name === call.name && path === call.path);
-  const changes = ({ name, creates }: SeenCall): boolean => mayChange({ op: opOf(name), creates });
-  const beats = renewal !== undefined || calls.some((call) => changes(call) && isRepeat(call));
+  const beats = hasBeaten(history.events, history.header.leaseMs);
   const heartbeat = beats && history.header.expires ? { isHeartbeat: true, explains: { damaged: DEAD_HEARTBEAT } } : {};
   const [first] = calls;
   return calls
@@ -96,6 +115,17 @@ export function hasFired(trial: Trial): boolean {
   return trial.events.some(({ type }) => type === 'fired');
 }
 
+/** A lock that renews by itself may have several timers, so it is watched for a whole lease, or two if it is slow to repeat. */
+async function watchLease(trial: Trial, rival: Contender): Promise<void> {
+  const { leaseMs } = trial.timing;
+  const wasRenewed = (): boolean => trial.events.some((event) => event.type === 'renewed' && !event.heartbeat);
+  const beats = (): boolean => hasBeaten(trial.events, leaseMs);
+  if ((await trial.until(wasRenewed, leaseMs)) || beats() || listChangesInHold(trial.events).length === 0) return;
+  // It would take over a lease that does run out.
+  if (trial.setting.lock.info.blocking) await rival.discard();
+  await trial.until(beats, leaseMs);
+}
+
 async function watchCalls(trial: Trial): Promise<void> {
   const holder = await trial.startOne({ fresh: true });
   const rival = await trial.startOne({ fresh: true });
@@ -105,9 +135,7 @@ async function watchCalls(trial: Trial): Promise<void> {
   }
   await trial.lead(holder);
   await trial.volley([rival]);
-  // A lock that renews by itself may have several timers, so it is watched for the whole lease.
-  const wasRenewed = (): boolean => trial.events.some((event) => event.type === 'renewed' && !event.heartbeat);
-  if (trial.setting.lock.info.expires) await trial.until(wasRenewed, trial.timing.leaseMs);
+  if (trial.setting.lock.info.expires) await watchLease(trial, rival);
   await trial.release(holder);
 }
 

@@ -1,4 +1,4 @@
-import type { Contender } from '../../harness/run/contender.ts';
+import type { Contender, StartOptions } from '../../harness/run/contender.ts';
 import type { Trial } from '../../harness/run/trial.ts';
 
 export interface SteadyState {
@@ -7,10 +7,10 @@ export interface SteadyState {
 }
 
 /** One contender and the rest, all up. One of the rest shares the first's host, so that recovery can depend on it. */
-export async function castLeader(trial: Trial, fresh = false): Promise<SteadyState> {
-  const leader = await trial.startOne({ fresh });
-  const others = await trial.start(trial.procs - 2);
-  const watchers = [...others, await trial.startOne({ host: leader.host })];
+export async function castLeader(trial: Trial, fresh = false, options: StartOptions = {}): Promise<SteadyState> {
+  const leader = await trial.startOne({ ...options, fresh });
+  const others = await trial.start(trial.procs - 2, options);
+  const watchers = [...others, await trial.startOne({ ...options, host: leader.host })];
   await Promise.all(watchers.map((watcher) => watcher.starting));
   return { leader, watchers };
 }

@@ -97,7 +97,8 @@ function findWedgeGap({ findings, searches, sightings }: SearchFacts): string | 
   if (findings.confirmed.has('wedged')) return undefined;
   if (searches[0]?.known?.terms.mayBeDone) return ONE_SHOT;
   const timer = sightings.named('long timer');
-  const remedy = `${timer && `shorten its timer of ${timer}, or `}raise --wedge-after`;
+  const loop = sightings.has('program') ? ', or if a run leaves a loop behind, use `lockrace run --exp churn`' : '';
+  const remedy = `${timer && `shorten its timer of ${timer}, or `}raise --wedge-after${loop}`;
   const open = `a contender was still asleep or retrying beside a lock that nobody held; ${remedy}`;
   return findings.doubts.get('wedged') ?? (searches.some(({ auditOpen }) => auditOpen) ? open : undefined);
 }

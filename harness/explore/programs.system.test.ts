@@ -175,6 +175,17 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect((await search(shellLock(`exec 9>>"$lock"; flock 9; "$hold"; ${tidy}`))).verdicts).toEqual([verdict]);
   });
 
+  test('a ticker and a time limit that ends the hold do no harm, though a crash comes after them', async () => {
+    const start = 'exec 9>>"$lock"; flock -n 9 || exit; (while sleep 30; do : >"$lock.alive"; done) 9>&- &';
+    const lock = shellLock(`${start} timeout 1h "$hold"; kill $!`);
+    expect((await search(lock, { crashes: '1' })).verdicts).toEqual(['exhausted']);
+  });
+
+  test('a command that releases in the background is not taken for one that works only once', async () => {
+    const lock = shellLock('mkdir "$lock" 2>/dev/null || exit; ("$hold"; sleep 0.3; rmdir "$lock") >/dev/null 2>&1 &');
+    expect((await search(lock)).verdicts).toEqual(['exhausted']);
+  });
+
   test('a replay asks the invariant once, so a mended program no longer fails it', async () => {
     const adding = (step) => `read n <"$1/counter"; echo $((n + ${step})) >"$1/counter"`;
     const script = writeTemp('add.sh', adding(2));
@@ -298,9 +309,12 @@ os.execv(sys.argv[1], sys.argv[1:])`,
   });
 
   test('a module that clears an empty lock file in connect() has two holders', async () => {
-    const module =
-      writeLock(`async connect({ path }) { if (fs.statSync(path, { throwIfNoEntry: false })?.size === 0) fs.unlinkSync(path); },
+    const module = writeLock(`async connect({ dir, path }) {
+        const clear = () => fs.statSync(path, { throwIfNoEntry: false })?.size === 0 && fs.unlinkSync(path);
+        this.ready = fs.promises.mkdir(dir, { recursive: true }).then(clear);
+      },
       async tryAcquire({ path }) {
+        await this.ready;
         try { fs.writeFileSync(path, 'mine', { flag: 'wx' }); } catch { return null; }
         return { release: () => fs.rmSync(path, { force: true }) };
       }`);

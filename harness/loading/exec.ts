@@ -82,7 +82,7 @@ async function makeTrialRun(spec: ExecSpec): Promise<TrialRun> {
 /** Why every trial would be an error, if it would. Otherwise it settles whether the command has a hold. */
 function findFailure(spec: ExecSpec, { outcome, detail, isOneShot, endsWhole }: TrialRun): string | undefined {
   spec.isOneShot = isOneShot;
-  spec.awaitsTree = endsWhole;
+  spec.awaitsTree = endsWhole && spec.invariant !== undefined;
   if (outcome === 'bad setup') throw new UsageError(detail);
   spec.hasNoHold =
     outcome === 'finishes' && spec.invariant !== undefined && !spec.command.argv.join().includes('{hold}');

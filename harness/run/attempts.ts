@@ -8,7 +8,7 @@ import { longHoldMs } from './setting.ts';
 import type { TrialContext } from './trial-context.ts';
 
 /** One look could be no more than a step on the way to a grant. */
-const LOOKS_OF_A_REFUSAL = 2;
+export const LOOKS_OF_A_REFUSAL = 2;
 
 export async function volley(context: TrialContext, contenders: readonly Contender[]): Promise<void> {
   const { setting, resources, recorder, waits } = context;

@@ -75,7 +75,14 @@ export class ContenderSet {
   private async ready(contender: Contender): Promise<void> {
     const { exec, info } = this.setting.lock;
     if (exec?.setup !== undefined) await (this.filling ??= this.fillFolder(contender));
-    if (info.connects) await this.connect(contender);
+    if (info.connects && !contender.options.connectsLater) await this.connect(contender);
+  }
+
+  /** For those that were started with `connectsLater`. */
+  async connectAll(contenders: readonly Contender[]): Promise<void> {
+    if (!this.setting.lock.info.connects) return;
+    await Promise.all(contenders.map((contender) => this.connect(contender)));
+    this.waits.checkSpoiled();
   }
 
   private async fillFolder(contender: Contender): Promise<void> {

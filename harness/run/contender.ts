@@ -20,6 +20,8 @@ export interface StartOptions {
   wrapper?: string[];
   /** Another path to the trial's folder, by which it is to know that. */
   dir?: string;
+  /** The lock's `connect` waits for `trial.connect`, so that a fault can come before it. */
+  connectsLater?: boolean;
   /** In place of the run's watch interval. */
   watchMs?: number;
   /** Laid over its `context.options`. */

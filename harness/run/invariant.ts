@@ -1,5 +1,7 @@
 // A command's --invariant, which is asked once every run has ended.
 import { eventsOf, type HistoryEvent } from '../history/events.ts';
+import { formatDuration } from '../support/duration.ts';
+import { RUN_ON_MS } from '../worker/program/limits.ts';
 import type { ScriptOrder, ScriptResult } from '../worker/program/parts.ts';
 import type { TrialContext } from './trial-context.ts';
 import { TrialOver } from './waits.ts';
@@ -8,7 +10,15 @@ import { TrialOver } from './waits.ts';
 function countRuns(events: readonly HistoryEvent[]): { done: number; killed: number } {
   const counts = { done: 0, killed: 0 };
   const hit = new Set<number | undefined>();
+  /** For each contender, the runs that have exited 0 and left work behind. */
+  const leftWork = new Map<number | undefined, number>();
   for (const event of events) {
+    if (event.type === 'exit') {
+      const cut = leftWork.get(event.who) ?? 0;
+      leftWork.delete(event.who);
+      counts.done -= cut;
+      counts.killed += cut;
+    }
     if (event.type === 'launched') counts.killed++;
     else if (
       (event.type === 'fault' && (event.kind === 'term' || event.kind === 'orphan')) ||
@@ -18,21 +28,24 @@ function countRuns(events: readonly HistoryEvent[]): { done: number; killed: num
     else if (event.type === 'ended') {
       const wasCutShort = hit.delete(event.who) || event.code === undefined;
       counts.done += Number(event.code === 0);
+      if (event.code === 0 && event.goesOn) leftWork.set(event.who, (leftWork.get(event.who) ?? 0) + 1);
       counts.killed -= Number(event.code === 0 || !wasCutShort);
     }
   }
   return counts;
 }
 
-/** Records what it says. True if that is damage. `ask` has some contender run it. */
+/** Records what it says. True if that is damage. `ask` has some contender run it. With a `doubt`, a failure shows nothing. */
 export async function askInvariant(
-  { recorder }: TrialContext,
+  { recorder, waits }: TrialContext,
   ask: (order: ScriptOrder) => Promise<ScriptResult | undefined>,
+  doubt?: string,
 ): Promise<boolean> {
   const counts = countRuns(recorder.events);
   const { status, trouble, output } = (await ask({ script: 'invariant', ...counts })) ?? {};
   if (trouble !== undefined) recorder.record({ type: 'failed', message: trouble });
   if (trouble !== undefined || status === undefined) throw new TrialOver();
+  if (status !== 0 && doubt) waits.giveUp('inconclusive', `the invariant failed, but ${doubt}`);
   recorder.record({ type: 'invariant', status, ...counts, output: (status !== 0 && output) || undefined });
   return status !== 0;
 }
@@ -46,11 +59,15 @@ export async function finishAndCheck(context: TrialContext): Promise<void> {
   contenders.recordReleaseOrders();
   const finished = await waits.ask(living, 'release', (one) => one.tasks.finishRun(wedgeAfterMs), wedgeAfterMs);
   await Promise.all(living.map((one, index) => finished[index] || one.discard()));
+  const quiet = await waits.ask(contenders.living, 'release', (one) => one.tasks.awaitBackground(), RUN_ON_MS);
   // One host's cache must not pass for damage.
   await waits.until(() => false, setting.site.hosts.length > 1 ? slackMs : 0);
   const witness = contenders.living[0] ?? (await contenders.startOne());
   await askInvariant(
     context,
     async (order) => (await waits.ask([witness], '--invariant', () => witness.tasks.runScript(order)))[0],
+    quiet.includes(false)
+      ? `what a run had left in the background was still going after ${formatDuration(RUN_ON_MS)}`
+      : undefined,
   );
 }

@@ -69,6 +69,7 @@ export class NodeContender implements HeldContender {
   sleptToMs = 0;
 
   protected readonly context: TrialContext;
+  protected isGone = false;
   private readonly clock: SharedClock | undefined;
   private readonly leading: Errand[] = [];
   private exchange: Exchange | undefined;
@@ -76,7 +77,6 @@ export class NodeContender implements HeldContender {
   private eventsRead: number;
   private clockMs = 0;
   private epochsTold = 1;
-  private isGone = false;
 
   /** `first` is where it will stop first, if that is known. */
   constructor(context: TrialContext, contender: Contender, first?: Stop, clock?: SharedClock) {

@@ -3,8 +3,8 @@ import { eventsOf } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { formatDuration } from '../support/duration.ts';
 import { settlesWithin } from '../support/waiting.ts';
-import type { WaitState } from '../worker/protocol.ts';
-import { halt, release, volley } from './attempts.ts';
+import type { WaitOrder, WaitState } from '../worker/protocol.ts';
+import { halt, LOOKS_OF_A_REFUSAL, release, volley } from './attempts.ts';
 import type { Contender } from './contender.ts';
 import { ONE_SHOT } from './lock-under-test.ts';
 import type { TrialContext } from './trial-context.ts';
@@ -40,19 +40,44 @@ async function tryAlone(context: TrialContext, contenders: readonly Contender[])
 }
 
 /** A lock that waits by itself keeps its own pace, so each is given the time to wake and look again. */
-async function letWake({ setting, waits }: TrialContext, contenders: readonly Contender[]): Promise<WaitState[]> {
-  await waits.ask(contenders, 'acquire', (contender) => contender.call('attempt', {}));
+async function observeWaits(
+  { setting, waits }: TrialContext,
+  contenders: readonly Contender[],
+  order: Omit<WaitOrder, 'patienceMs'>,
+  isEnough: (states: readonly WaitState[]) => boolean,
+): Promise<WaitState[]> {
   const patienceMs = DEADLINES_ASLEEP * setting.timing.wedgeAfterMs;
   const states: WaitState[] = [];
   for (const contender of contenders) {
-    const observing = contender.call('observeWait', { looks: LOOKS, patienceMs });
+    const observing = contender.call('observeWait', { ...order, patienceMs });
     observing.then((state) => states.push(state ?? 'asleep')).catch(() => {});
   }
-  const isOver = (): boolean => anyHasHeld(contenders) || states.length === contenders.length;
+  const isOver = (): boolean => isEnough(states) || states.length === contenders.length;
   for (const end = now() + patienceMs + setting.timing.hangMs; !isOver() && now() < end; ) {
     await waits.until(isOver, setting.timing.watchMs);
   }
   return contenders.map((_, index) => states[index] ?? 'asleep');
+}
+
+async function letWake(context: TrialContext, contenders: readonly Contender[]): Promise<WaitState[]> {
+  await context.waits.ask(contenders, 'acquire', (contender) => contender.call('attempt', {}));
+  return observeWaits(context, contenders, { looks: LOOKS }, () => anyHasHeld(contenders));
+}
+
+export async function awaitLooks(context: TrialContext, waiters: readonly Contender[]): Promise<void> {
+  const { lock, timing } = context.setting;
+  const isLetIn = (): boolean => waiters.some(({ holds }) => holds);
+  if (!lock.info.blocking || isLetIn()) return;
+  const hasTried = (states: readonly WaitState[]): boolean =>
+    isLetIn() || states.some((state) => state !== 'asleep' && state !== 'not begun');
+  // Of a program, `trustsQueued` would take any sleep for a place in line.
+  const order = { looks: LOOKS_OF_A_REFUSAL, trustsQueued: !lock.external, maySleepLong: true };
+  if (hasTried(await observeWaits(context, waiters, order, hasTried))) return;
+  const patience = formatDuration(DEADLINES_ASLEEP * timing.wedgeAfterMs);
+  context.waits.giveUp(
+    'inconclusive',
+    `the waiters slept through the fault, and ${patience} more; raise --wedge-after`,
+  );
 }
 
 /** On a victim's host if one of them is there, since a lock may leave recovery to that host. */
@@ -60,8 +85,9 @@ async function startNewcomer(context: TrialContext, like: readonly Contender[]):
   const { contenders, waits } = context;
   const hosts = contenders.all.filter(({ doomed }) => doomed).map(({ host }) => host);
   const model = (like.findLast(({ host }) => hosts.includes(host)) ?? like.at(-1)) as Contender;
-  const newcomer = await contenders.startOne({ ...model.options, host: model.host, fresh: true });
+  const newcomer = await contenders.startOne({ ...model.options, host: model.host, fresh: true, connectsLater: true });
   for (const change of model.changes) await waits.ask([newcomer], 'its start', change);
+  await contenders.connectAll([newcomer]);
   return newcomer;
 }
 

@@ -18,6 +18,8 @@ export class TracedContender extends NodeContender {
   override async kill(label?: string): Promise<void> {
     const { contender } = this;
     this.isKilled = true;
+    // It has ended by itself, which it does only once nothing of it is running.
+    if (this.sparesWorker && this.isGone && contender.alive) return;
     const killing = this.runErrand<void>({ do: 'kill' });
     if (this.sparesWorker) {
       contender.holds = false;

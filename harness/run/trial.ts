@@ -7,7 +7,7 @@ import { awaitRefusals, dismiss, halt, release, volley, watch } from './attempts
 import type { Contender, StartOptions } from './contender.ts';
 import { end, type FaultOptions, fault, type KillOptions, outage, type PauseOptions, pause } from './faults.ts';
 import { holdCalls } from './node-contender.ts';
-import { awaitSuccessor, volleyUntilWon } from './recovery.ts';
+import { awaitLooks, awaitSuccessor, volleyUntilWon } from './recovery.ts';
 import type { Setting, Timing } from './setting.ts';
 import type { TrialContext } from './trial-context.ts';
 import { type NoVerdict, TrialOver } from './waits.ts';
@@ -42,6 +42,11 @@ export class Trial {
 
   startOne(options?: StartOptions): Promise<Contender> {
     return this.#context.contenders.startOne(options);
+  }
+
+  /** For contenders that were started with `connectsLater`. */
+  connect(contenders: readonly Contender[]): Promise<void> {
+    return this.#context.contenders.connectAll(contenders);
   }
 
   /** Gives the history a contender for a second instance of the lock in `first`'s process. */
@@ -84,6 +89,11 @@ export class Trial {
   async awaitRefusals(): Promise<void> {
     await awaitRefusals(this.#context);
     this.#context.waits.checkSpoiled();
+  }
+
+  /** A lock that waits by itself may sleep through a fault. Unless one of these is seen to try again, nothing was shown. */
+  awaitLooks(waiters: readonly Contender[]): Promise<void> {
+    return awaitLooks(this.#context, waiters);
   }
 
   /** Says that nothing will be done to this holder. If it loses the lock all the same, that is `dropped`. */

@@ -65,13 +65,13 @@ export class WaitObserver implements Wait {
     this.untap();
   }
 
-  observe({ looks: wanted, patienceMs, trustsQueued }: WaitOrder): Promise<WaitState> | WaitState {
+  observe({ looks: wanted, patienceMs, trustsQueued, maySleepLong }: WaitOrder): Promise<WaitState> | WaitState {
     if (trustsQueued && this.isQueued) return 'looking';
     const [start, returnsBefore, sightsBefore] = [now(), this.returns, this.sightsOfLock];
     let [looks, counted, busyAt] = [0, this.returns, start];
     const conclude = (sleeps: number): WaitState | undefined => {
       if (this.isOver) return 'over';
-      if (looks >= wanted && this.sleepsLong()) return 'asleep';
+      if (looks >= wanted && !maySleepLong && this.sleepsLong()) return 'asleep';
       if (looks >= wanted) return this.sightsOfLock > sightsBefore ? 'looking' : 'restless';
       if (this.returns === returnsBefore && sleeps >= wanted * SLEEPS_PER_LOOK) return 'restless';
       looks += Number(this.returns > counted);

@@ -48,6 +48,8 @@ export interface WaitOrder {
   patienceMs: number;
   /** Its `context.queued()` is proof enough. */
   trustsQueued?: boolean;
+  /** Its looks count, however long it is going to sleep after them. */
+  maySleepLong?: boolean;
   /** Until it has been at it for this long, it may be only on its way to the lock. */
   leastMs?: number;
 }

@@ -3,6 +3,7 @@ import type { Session } from './session.ts';
 
 export const TASKS = {
   audit: (): typeof import('./tasks/audit.ts') => require('./tasks/audit.js'),
+  awaitBackground: (): typeof import('./tasks/await-background.ts') => require('./tasks/await-background.js'),
   churn: (): typeof import('./tasks/churn.ts') => require('./tasks/churn.js'),
   coarsenTimes: (): typeof import('./tasks/coarsen-times.ts') => require('./tasks/coarsen-times.js'),
   connectForSearch: (): typeof import('./tasks/connect-for-search.ts') => require('./tasks/connect-for-search.js'),

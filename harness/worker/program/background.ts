@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { now } from '../../support/clock.ts';
 import { canListChildren, listDescendants, readStatFields } from '../../support/process-tree.ts';
-import { SETTLE_MS, sampleTree } from './tree-wait.ts';
+import { RUN_ON_MS } from './limits.ts';
+import { sampleTree } from './tree-wait.ts';
 
 const POLL_MS = 5;
 
@@ -14,9 +15,13 @@ function listAll(): number[] {
 export class Background {
   private readonly earlier = new Set(listAll());
 
+  get isRunning(): boolean {
+    return this.list().length > 0;
+  }
+
   /** False if `patienceMs` passed first. */
-  async untilGone(patienceMs: number = Number.POSITIVE_INFINITY): Promise<boolean> {
-    for (const deadline = now() + patienceMs; this.list().length > 0; await sleep(POLL_MS)) {
+  async untilGone(patienceMs: number): Promise<boolean> {
+    for (const deadline = now() + patienceMs; this.isRunning; await sleep(POLL_MS)) {
       if (now() > deadline) return false;
     }
     return true;
@@ -24,10 +29,10 @@ export class Background {
 
   /** Until it is gone or asleep, or `isDone`. To wait for a kernel lock is not to be asleep. */
   async untilIdle(isDone: () => boolean): Promise<void> {
-    let [last, deadline] = ['', now() + SETTLE_MS];
+    let [last, deadline] = ['', now() + RUN_ON_MS];
     for (let pids = this.list(); pids.length > 0 && !isDone(); pids = this.list()) {
       const { isAsleep, inKernelLock, activity } = sampleTree(pids);
-      if (inKernelLock) deadline = now() + SETTLE_MS;
+      if (inKernelLock) deadline = now() + RUN_ON_MS;
       else if ((isAsleep && activity === last) || now() > deadline) return;
       last = activity;
       await sleep(POLL_MS);

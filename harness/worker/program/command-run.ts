@@ -28,12 +28,9 @@ export class CommandRun {
   wasKilled = false;
 
   private readonly ending = defer<Ending>();
-  private readonly awaitsTree: boolean;
   private outputBytes = 0;
 
-  /** With `awaitsTree` it ends with the last of its processes, and otherwise with the first. */
-  constructor({ file, argv, cwd, env }: Expanded, wrapper: readonly string[], awaitsTree = false) {
-    this.awaitsTree = awaitsTree;
+  constructor({ file, argv, cwd, env }: Expanded, wrapper: readonly string[]) {
     const [program = '', ...args] = [...wrapper, file, ...argv.slice(1)];
     const isWrapped = wrapper.length > 0;
     const child = spawn(program, args, {
@@ -49,7 +46,7 @@ export class CommandRun {
     if (child.stdio?.[3]) readLines(child.stdio[3].on('error', () => {}) as Readable, (line) => this.hearWrapper(line));
     let lingering: NodeJS.Timeout | undefined;
     const end = (code: number | null, signal: string | null): void =>
-      void this.end({ code: code ?? undefined, signal: signal ?? undefined });
+      this.ending.resolve({ code: code ?? undefined, signal: signal ?? undefined });
     child.on('error', (error) => this.fail(`the command could not be started: ${causeOf(error)}`));
     child.on('exit', (...how) => (lingering = setTimeout(end, LAST_WORDS_MS, ...how).unref())).on('close', end);
     const counting = setInterval(() => this.countProcesses(), COUNT_EVERY_MS);
@@ -74,11 +71,6 @@ export class CommandRun {
     this.ending.resolve({});
   }
 
-  private async end(ending: Ending): Promise<void> {
-    if (this.awaitsTree) await this.background.untilGone();
-    this.ending.resolve(ending);
-  }
-
   private count({ length }: Buffer): void {
     this.outputBytes += length;
     if (this.outputBytes <= MAX_OUTPUT_BYTES) return;
@@ -96,6 +88,7 @@ export class CommandRun {
   private hearWrapper(line: string): void {
     const question: Question | undefined = /^\{"(ending|trouble)"/.test(line) ? JSON.parse(line) : undefined;
     if (question && 'trouble' in question) this.fail(question.trouble);
-    else if (question && 'ending' in question) setTimeout(() => this.end(question.ending), LAST_WORDS_MS).unref();
+    else if (question && 'ending' in question)
+      setTimeout(() => this.ending.resolve(question.ending), LAST_WORDS_MS).unref();
   }
 }

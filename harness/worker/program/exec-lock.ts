@@ -4,10 +4,12 @@ import type { Context, Hold } from '../../../locks/support/contract.ts';
 import type { WorkerReport } from '../../history/events.ts';
 import { adoptOrphans } from '../../support/orphans.ts';
 import { killOtherGroups } from '../../support/process-tree.ts';
+import type { Background } from './background.ts';
 import { CommandRun } from './command-run.ts';
 import { endChild, watchForSigterm } from './end.ts';
 import { ExecAttempt } from './exec-attempt.ts';
 import { HoldPipe } from './hold-pipe.ts';
+import { RUN_ON_MS } from './limits.ts';
 import {
   type AnyLock,
   type EndOrder,
@@ -29,6 +31,8 @@ export function createExecLock(spec: ExecSpec): AnyLock {
   const trials = new WeakSet<Context>();
   let under: { wrapper: string[]; attach(child: ChildProcess): void } | undefined;
   let run: CommandRun | undefined;
+  /** Of all the trial's runs. */
+  let background: Background | undefined;
 
   const endTrial = (): void => {
     run?.kill();
@@ -40,13 +44,14 @@ export function createExecLock(spec: ExecSpec): AnyLock {
     trials.add(context);
     pipe.reset();
     report({ type: 'launched' });
-    const command = expand(spec.command, { dir: context.dir, hold: pipe.script });
-    const started = new CommandRun(command, under?.wrapper ?? [], spec.awaitsTree);
+    const started = new CommandRun(expand(spec.command, { dir: context.dir, hold: pipe.script }), under?.wrapper ?? []);
+    if (isFirst) background = started.background;
     run = started;
     under?.attach(started.child);
     void started.ended.then(({ code, signal }) => {
       const stderr = (isFirst && started.stderr.text.replaceAll(context.dir, '{dir}')) || undefined;
-      report({ type: 'ended', code, signal, wins: (spec.hasNoHold && code === 0) || undefined, stderr });
+      const goesOn = (spec.awaitsTree && started.background.isRunning) || undefined;
+      report({ type: 'ended', code, signal, wins: (spec.hasNoHold && code === 0) || undefined, goesOn, stderr });
     });
     return new ExecAttempt(started, pipe, raise).untilHeld();
   };
@@ -58,6 +63,8 @@ export function createExecLock(spec: ExecSpec): AnyLock {
     workingFolder: spec.command.cwd,
     endProgram: (order: EndOrder): Promise<boolean> => endChild(run?.child, order),
     runOnce,
+    awaitBackground: async (): Promise<boolean> =>
+      !spec.awaitsTree || (await background?.untilGone(RUN_ON_MS)) !== false,
     watchWait: ({ watchMs }: Context): Wait => new TreeWait(watchMs),
     runUnder: async (wrapper: string[], attach: (child: ChildProcess) => void): Promise<void> => {
       under = { wrapper, attach };

@@ -20,7 +20,7 @@ export type TrialRun = {
   outcome: 'holds' | 'finishes' | 'refused' | 'fails' | 'bad setup';
   detail?: string;
   isOneShot?: boolean;
-  /** Known only for a command with an invariant: all that it left running ended by itself. */
+  /** All that it left running ended by itself. */
   endsWhole?: boolean;
   /** How long it went on after its hold. */
   tailMs?: number;
@@ -66,7 +66,8 @@ async function keepTrying(
     const thrown = (error: unknown): TrialRun => ({ outcome: 'fails', detail: messageOf(error) });
     const { outcome, detail, tailMs } = await tryOnce(run, pipe, patienceMs).catch(thrown);
     const hasWorked = outcome === 'holds' || outcome === 'finishes';
-    const endsWhole = hasWorked && spec.invariant !== undefined && (await run.background.untilGone(patienceMs));
+    // It may release in the background, and the next run must not find the lock taken.
+    const endsWhole = hasWorked && (await run.background.untilGone(spec.invariant ? patienceMs : SECOND_RUN_MS));
     run.kill();
     killOtherGroups();
     const isGuardsFault =

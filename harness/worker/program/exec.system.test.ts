@@ -34,6 +34,15 @@ describe.skipIf(lacksTracer())('a command', () => {
     expect(trials).toMatchObject([{ verdict, detail: expect.not.stringContaining('the counter is 0') }]);
   });
 
+  test('that has exited 0 counts as done, though it has left a long sleep behind', async () => {
+    // Only the first run counts. The others leave the sleep.
+    const first = `mkdir "$1/lock" 2>/dev/null && exec sh ${program('add-one.sh')} "$1"`;
+    const script = writeTemp('hook.sh', `${first}; sleep 600 >/dev/null 2>&1 &`);
+    const scripts = ['--setup', COUNTER.setup, '--invariant', COUNTER.invariant];
+    const { trials } = await runWith(`exec:sh ${script} {dir}`, '--exp race --trials 1 --procs 2', scripts);
+    expect(trials).toMatchObject([{ verdict: 'inconclusive', detail: expect.stringContaining('invariant failed') }]);
+  });
+
   test('with no lock has two leaders, however late the second comes', async () => {
     const first = 'mkdir "$lock" 2>/dev/null || sleep 0.5; "$hold"';
     const { trials } = await runWith(shellLock(first), '--exp race --trials 2 --procs 2');

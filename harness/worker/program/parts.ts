@@ -21,7 +21,7 @@ export interface ExecSpec {
   hasNoHold?: boolean;
   /** Once a run has done the work, the next ends early. So a refusal after that shows no wedge. */
   isOneShot?: boolean;
-  /** A run lasts until the last of its processes has ended, so that an invariant sees all its work. */
+  /** The invariant waits for what runs have left in the background. */
   awaitsTree?: boolean;
   expires: boolean;
   /** A folder of the runner's, which goes when the run ends. */
@@ -62,6 +62,8 @@ export interface ProgramParts {
   isProgram?: boolean;
   /** In place of `acquire`: one run of a command, which may wait and may be refused. */
   runOnce?(context: Context, report: (report: WorkerReport) => void): Promise<Hold | null>;
+  /** False if what its runs have left in the background is still going after the time allowed. */
+  awaitBackground?(): Promise<boolean>;
   watchWait?(context: Context): Wait;
   /** From now on `wrapper` runs the program. `attach` sees each such process, whose descriptor 3 is a pipe. */
   runUnder?(wrapper: string[], attach: (child: ChildProcess) => void): Promise<void>;

@@ -9,7 +9,7 @@ const POLL_MS = 25;
 /** One that has used this much of a processor is past its start, and is spinning. In ticks of 10 ms. */
 const SPINNING_TICKS = 50;
 /** The longest that an attempt waits for its program to get as far as the lock. */
-export const SETTLE_MS = 2000;
+const SETTLE_MS = 2000;
 const KERNEL_LOCK = /lock_inode_wait|lock_file_wait|flock|setlk|nlmclnt_|nfs4_retry/;
 
 interface Sample {

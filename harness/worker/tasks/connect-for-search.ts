@@ -1,5 +1,7 @@
 import { opOfCall } from '../describe.ts';
+import { ownTimers } from '../leftovers.ts';
 import { addTap, type NodeCall } from '../node/intercept/steps.ts';
+import { isBusyElsewhere } from '../node/stepping/escapes.ts';
 import { sight } from '../node/stepping/sight.ts';
 import { warmUp } from '../node/stepping/warm-up.ts';
 import type { Session } from '../session.ts';
@@ -15,5 +17,7 @@ export default async function connectForSearch(session: Session, { warmsUp }: { 
   };
   const removeTap = addTap({ before });
   await session.connect();
+  // It may have left calls under way.
+  while (isBusyElsewhere()) await new Promise((done) => ownTimers.setTimeout(done, 1));
   removeTap();
 }

@@ -91,10 +91,10 @@ export class TreeDriver {
     return this.tree.timers.list().filter((one) => !hasThreads(one) || (!one.isNap && one.lengthMs <= RUNTIME_LONG_MS));
   }
 
-  /** The first that does anything may come after some that do not. */
+  /** The first that does anything may come after some that do not. Each fires alone, or they would race in real time. */
   private fireUntilStep(first: Timer): void {
     const most = hasThreads(first) ? IDLE_TIMERS.runtime : IDLE_TIMERS.own;
-    for (let fired = 1, timer: Timer | undefined = first; timer && !this.fire(timer); fired++) {
+    for (let fired = 1, timer: Timer | undefined = first; timer && !this.fire(timer, timer.dueMs); fired++) {
       timer = this.listIdleTimers()[0];
       if (!timer || fired < most) continue;
       this.stepping.sight('idle loop', String(most));
@@ -115,10 +115,11 @@ export class TreeDriver {
     if (goesRound && waits && result !== WAITS) this.stop({ forMs: 0 }, true);
   }
 
-  /** True if that led to a step. */
-  private fire(timer: Timer): boolean {
+  /** With it go those that are due earlier, from `fromMs` on. True if that led to a step. */
+  private fire(timer: Timer, fromMs = 0): boolean {
     this.clock.advanceTo(timer.dueMs);
-    for (const due of this.tree.timers.list()) if (due.dueMs <= timer.dueMs && this.tree.timers.has(due)) due.fire();
+    const isDue = ({ dueMs }: Timer): boolean => fromMs <= dueMs && dueMs <= timer.dueMs;
+    for (const due of this.tree.timers.list()) if (isDue(due) && this.tree.timers.has(due)) due.fire();
     this.tree.settle();
     return this.tree.listHeld().length > 0;
   }

@@ -1,0 +1,56 @@
+// A fault of the clocks must reach the lock: its connect(), and a waiter that sleeps.
+import { expect, test } from 'vitest';
+import { run, writeLock } from '../harness/testing/cli.ts';
+
+const PRELUDE = `import { setTimeout as sleep } from 'node:timers/promises';
+  const clocks = new Map();
+  // Nobody but the first rival takes over, and only from a holder that seems to have been silent for 10 s.
+  const take = (path, nowMs) => {
+    const hold = excl(path) || (nowMs - fs.statSync(path).mtimeMs > 10_000 && excl(path + '.next'));
+    return hold ? { release() {} } : null;
+  };`;
+
+const connecting = (clock) =>
+  writeLock(
+    `async connect({ id, dir }) { ${clock}; clocks.set(id, read); },
+    tryAcquire: async ({ id, path }) => take(path, clocks.get(id)())`,
+    PRELUDE,
+  );
+
+test.each([
+  ['ok', 'const offset = fs.statSync(dir).mtimeMs - Date.now(), read = () => Date.now() + offset'],
+  ['multi-leader', 'const start = Date.now() - performance.now(), read = () => start + performance.now()'],
+  ['multi-leader', 'const read = () => performance.timeOrigin + performance.now()'],
+])('a clock that is ahead from the start gives %s with %s', async (verdict, clock) => {
+  const { trials } = await run(`--exp skew --procs 2 --trials 1 --locks ${connecting(clock)}`);
+  expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict }]);
+});
+
+test('file times are coarse already in connect()', async () => {
+  const lock = writeLock(`async connect({ dir }) { if (fs.statSync(dir).mtimeMs % 1000) throw new Error('fine'); },
+    tryAcquire: async ({ path }) => excl(path)`);
+  expect((await run(`--exp coarse-time --trials 1 --locks ${lock}`)).trials).toMatchObject([{ verdict: 'ok' }]);
+});
+
+const waiting = (sleepMs) =>
+  writeLock(
+    `async acquire({ path, signal }) {
+      for (;; await sleep(${sleepMs}, null, { signal })) { const hold = take(path, Date.now()); if (hold) return hold; }
+    }`,
+    PRELUDE,
+  );
+
+test('a waiter that sleeps through a pause or a step of its clock shows nothing', async () => {
+  const { trials } = await run(
+    `--exp pause,skew --procs 2 --trials 3 --wedge-after 200ms --locks ${waiting(3_600_000)}`,
+  );
+  const rows = trials.filter(({ variant }) => variant === 'stopped' || variant === 'watcher steps ahead');
+  expect(rows).toMatchObject(
+    Array(2).fill({ verdict: 'inconclusive', detail: expect.stringContaining('slept through') }),
+  );
+});
+
+test('one that wakes late still meets the step', async () => {
+  const { trials } = await run(`--exp skew --procs 2 --trials 3 --lease 30s --watch 20ms --locks ${waiting(700)}`);
+  expect(trials[2]).toMatchObject({ variant: 'watcher steps ahead', verdict: 'multi-leader' });
+});
