@@ -15,7 +15,8 @@ export default defineConfig({
     // Only a hang should ever reach these.
     testTimeout: 300_000,
     hookTimeout: 300_000,
-    maxWorkers: 2,
+    // Many tests mostly wait, so two cores have room for three.
+    maxWorkers: 3,
     // It slows the start of every Node process, and tests speak TLS only to their own servers.
     env: { NODE_EXTRA_CA_CERTS: '' },
   },
