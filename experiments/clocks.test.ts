@@ -20,10 +20,33 @@ const connecting = (clock) =>
 test.each([
   ['ok', 'const offset = fs.statSync(dir).mtimeMs - Date.now(), read = () => Date.now() + offset'],
   ['multi-leader', 'const start = Date.now() - performance.now(), read = () => start + performance.now()'],
-  ['multi-leader', 'const read = () => performance.timeOrigin + performance.now()'],
 ])('a clock that is ahead from the start gives %s with %s', async (verdict, clock) => {
   const { trials } = await run(`--exp skew --procs 2 --trials 1 --locks ${connecting(clock)}`);
   expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict }]);
+});
+
+test('a clock that is measured in connect() still wedges when it steps back', async () => {
+  const lock = writeLock(
+    `expires: true, async connect({ id, dir }) { clocks.set(id, fs.statSync(dir).mtimeMs - Date.now()); },
+    async tryAcquire({ id, path }) {
+      if (excl(path)) return { release() {} };
+      const isStale = Date.now() + clocks.get(id) - fs.statSync(path).mtimeMs > 2000;
+      return isStale ? excl(path + '.next') : null;
+    }`,
+    PRELUDE,
+  );
+  const { trials } = await run(`--exp skew --procs 2 --trials 4 --lease 1s --wedge-after 2500ms --locks ${lock}`);
+  expect(trials[3]).toMatchObject({ variant: 'back after a crash', verdict: 'wedged' });
+});
+
+test('a waiter with no timer has not slept through a pause', async () => {
+  const lock = writeLock(`acquire: ({ dir, path, signal }) => new Promise((resolve) => {
+    const attempt = () => { const hold = excl(path); if (hold) { watcher.close(); resolve(hold); } };
+    const watcher = fs.watch(dir, { signal }, attempt);
+    attempt();
+  })`);
+  const { trials } = await run(`--exp pause --procs 2 --trials 1 --wedge-after 1s --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'ok', evicted: 'false' }]);
 });
 
 test('file times are coarse already in connect()', async () => {

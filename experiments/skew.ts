@@ -1,7 +1,9 @@
 // One contender's wall clock is wrong, by much more than a lease; or everyone's goes back after the holder has crashed.
+import { eventsOf } from '../harness/history/events.ts';
 import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
+import { now } from '../harness/support/clock.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { follow } from './support/program-calls.ts';
 import { challenge } from './support/rivals.ts';
@@ -44,6 +46,19 @@ async function begin(trial: Trial, leader: Contender): Promise<void> {
   await trial.lead(leader);
 }
 
+/** But only while the lease is being renewed, since a rival may rightly take one that runs out. */
+async function holdUntilTried(trial: Trial, leader: Contender, waiters: readonly Contender[]): Promise<void> {
+  const { blocking, expires } = trial.setting.lock.info;
+  let [renewals, renewedAt] = [0, now()];
+  const isRunningOut = (): boolean => {
+    const { length } = eventsOf(trial, 'renewed');
+    if (length > renewals) [renewals, renewedAt] = [length, now()];
+    return expires && now() - renewedAt > 0.6 * trial.timing.leaseMs;
+  };
+  await trial.awaitLooks(waiters, isRunningOut);
+  if (blocking && expires && renewals === 0 && leader.holds) await trial.release(leader);
+}
+
 const SKEWS: Skew[] = [
   {
     name: 'watcher ahead',
@@ -61,7 +76,7 @@ const SKEWS: Skew[] = [
       await shift(trial, [leader], 'behind');
       await begin(trial, leader);
       await challenge(trial, leader, watchers);
-      await trial.awaitLooks(watchers);
+      await holdUntilTried(trial, leader, watchers);
     },
   },
   {
@@ -72,7 +87,7 @@ const SKEWS: Skew[] = [
       await trial.volley(watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
       await challenge(trial, leader, watchers);
-      if (!watchers.some(({ holds }) => holds)) await trial.awaitLooks(watchers.slice(0, 1));
+      if (!watchers.some(({ holds }) => holds)) await holdUntilTried(trial, leader, watchers.slice(0, 1));
     },
   },
   {

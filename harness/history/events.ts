@@ -95,9 +95,11 @@ export type WorkerReport =
   | { type: 'wanting' | 'queued' }
   /** Its loop has ended, after this many intercepted calls. */
   | { type: 'churned'; calls: number }
-  /** One run of an `exec:` command. `wins`: it has no hold, and succeeded. `goesOn`: it has left work in the background. `stderr` is of a contender's first run. */
+  /** One run of an `exec:` command. `wins`: it has no hold, and succeeded. `goesOn`: it succeeded, and has left work in the background. `stderr` is of a contender's first run. */
   | { type: 'launched' }
   | { type: 'ended'; code?: number; signal?: string; wins?: boolean; goesOn?: boolean; stderr?: string }
+  /** What one run with `goesOn` had left has ended. */
+  | { type: 'background-ended' }
   | { type: 'write-refused'; token?: number }
   /** SIGTERM has arrived, and the lock has a handler of its own for it, which may end the process as it likes. */
   | { type: 'handling' }

@@ -55,6 +55,7 @@ const EVENTS = new Map<unknown, z.ZodType>(
     queued: BY_CONTENDER,
     churned: event({ who }, { calls: number }),
     launched: BY_CONTENDER,
+    'background-ended': BY_CONTENDER,
     ended: event({ who }, { code: number, signal: text, wins: flag, goesOn: flag, stderr: text }),
     invariant: event({ status: number, done: number }, { killed: number, output: text }),
     'write-refused': event({ who }, { token: number }),

@@ -12,7 +12,7 @@ import type { Waits } from './waits.ts';
 import type { Worker } from './worker.ts';
 
 /** Long, since a whole crowd may be loading a client library at once. */
-const CONNECT_MS = 60_000;
+export const CONNECT_MS = 60_000;
 
 export class ContenderSet {
   /** By `who`. */
@@ -81,6 +81,7 @@ export class ContenderSet {
   /** For those that were started with `connectsLater`. */
   async connectAll(contenders: readonly Contender[]): Promise<void> {
     if (!this.setting.lock.info.connects) return;
+    for (const { changes } of contenders) changes.push((newcomer) => this.connect(newcomer));
     await Promise.all(contenders.map((contender) => this.connect(contender)));
     this.waits.checkSpoiled();
   }

@@ -1,39 +1,11 @@
 // A command's --invariant, which is asked once every run has ended.
-import { eventsOf, type HistoryEvent } from '../history/events.ts';
+import { eventsOf } from '../history/events.ts';
 import { formatDuration } from '../support/duration.ts';
 import { RUN_ON_MS } from '../worker/program/limits.ts';
 import type { ScriptOrder, ScriptResult } from '../worker/program/parts.ts';
+import { countRuns } from './run-counts.ts';
 import type { TrialContext } from './trial-context.ts';
 import { TrialOver } from './waits.ts';
-
-/** A run that a fault has reached may exit with any status, and may or may not have done its work. */
-function countRuns(events: readonly HistoryEvent[]): { done: number; killed: number } {
-  const counts = { done: 0, killed: 0 };
-  const hit = new Set<number | undefined>();
-  /** For each contender, the runs that have exited 0 and left work behind. */
-  const leftWork = new Map<number | undefined, number>();
-  for (const event of events) {
-    if (event.type === 'exit') {
-      const cut = leftWork.get(event.who) ?? 0;
-      leftWork.delete(event.who);
-      counts.done -= cut;
-      counts.killed += cut;
-    }
-    if (event.type === 'launched') counts.killed++;
-    else if (
-      (event.type === 'fault' && (event.kind === 'term' || event.kind === 'orphan')) ||
-      (event.type === 'fired' && event.kind === 'errno')
-    )
-      hit.add(event.who);
-    else if (event.type === 'ended') {
-      const wasCutShort = hit.delete(event.who) || event.code === undefined;
-      counts.done += Number(event.code === 0);
-      if (event.code === 0 && event.goesOn) leftWork.set(event.who, (leftWork.get(event.who) ?? 0) + 1);
-      counts.killed -= Number(event.code === 0 || !wasCutShort);
-    }
-  }
-  return counts;
-}
 
 /** Records what it says. True if that is damage. `ask` has some contender run it. With a `doubt`, a failure shows nothing. */
 export async function askInvariant(

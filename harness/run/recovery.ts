@@ -4,8 +4,9 @@ import { now } from '../support/clock.ts';
 import { formatDuration } from '../support/duration.ts';
 import { settlesWithin } from '../support/waiting.ts';
 import type { WaitOrder, WaitState } from '../worker/protocol.ts';
-import { halt, LOOKS_OF_A_REFUSAL, release, volley } from './attempts.ts';
+import { halt, LOOKS_OF_A_REFUSAL, release, volley, watch } from './attempts.ts';
 import type { Contender } from './contender.ts';
+import { CONNECT_MS } from './contender-set.ts';
 import { ONE_SHOT } from './lock-under-test.ts';
 import type { TrialContext } from './trial-context.ts';
 import { TrialOver } from './waits.ts';
@@ -64,15 +65,22 @@ async function letWake(context: TrialContext, contenders: readonly Contender[]):
   return observeWaits(context, contenders, { looks: LOOKS }, () => anyHasHeld(contenders));
 }
 
-export async function awaitLooks(context: TrialContext, waiters: readonly Contender[]): Promise<void> {
+export async function awaitLooks(
+  context: TrialContext,
+  waiters: readonly Contender[],
+  isMoot: () => boolean,
+): Promise<void> {
   const { lock, timing } = context.setting;
   const isLetIn = (): boolean => waiters.some(({ holds }) => holds);
   if (!lock.info.blocking || isLetIn()) return;
   const hasTried = (states: readonly WaitState[]): boolean =>
-    isLetIn() || states.some((state) => state !== 'asleep' && state !== 'not begun');
+    isLetIn() || isMoot() || states.some((state) => state !== 'asleep' && state !== 'not begun');
+  // A watcher's own timer would pass for one of the lock's.
+  const watchers = waiters.filter(({ watching }) => watching);
+  await halt(context, watchers);
   // Of a program, `trustsQueued` would take any sleep for a place in line.
   const order = { looks: LOOKS_OF_A_REFUSAL, trustsQueued: !lock.external, maySleepLong: true };
-  if (hasTried(await observeWaits(context, waiters, order, hasTried))) return;
+  if (hasTried(await observeWaits(context, waiters, order, hasTried))) return watch(context, watchers, () => 0);
   const patience = formatDuration(DEADLINES_ASLEEP * timing.wedgeAfterMs);
   context.waits.giveUp(
     'inconclusive',
@@ -85,9 +93,8 @@ async function startNewcomer(context: TrialContext, like: readonly Contender[]):
   const { contenders, waits } = context;
   const hosts = contenders.all.filter(({ doomed }) => doomed).map(({ host }) => host);
   const model = (like.findLast(({ host }) => hosts.includes(host)) ?? like.at(-1)) as Contender;
-  const newcomer = await contenders.startOne({ ...model.options, host: model.host, fresh: true, connectsLater: true });
-  for (const change of model.changes) await waits.ask([newcomer], 'its start', change);
-  await contenders.connectAll([newcomer]);
+  const newcomer = await contenders.startOne({ ...model.options, host: model.host, fresh: true });
+  for (const change of model.changes) await waits.ask([newcomer], 'its start', change, CONNECT_MS);
   return newcomer;
 }
 

@@ -92,8 +92,8 @@ export class Trial {
   }
 
   /** A lock that waits by itself may sleep through a fault. Unless one of these is seen to try again, nothing was shown. */
-  awaitLooks(waiters: readonly Contender[]): Promise<void> {
-    return awaitLooks(this.#context, waiters);
+  awaitLooks(waiters: readonly Contender[], isMoot: () => boolean = () => false): Promise<void> {
+    return awaitLooks(this.#context, waiters, isMoot);
   }
 
   /** Says that nothing will be done to this holder. If it loses the lock all the same, that is `dropped`. */

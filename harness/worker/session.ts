@@ -23,8 +23,6 @@ export class Session {
   phaseNumber = 0;
   /** Set by whatever fails a call on purpose: errors from then on are expected. */
   injecting = false;
-  /** The lock has been asked to connect or to acquire. */
-  hasBegun = false;
   /** The lock has thrown. */
   failed = false;
   /** It is leaving at the runner's order, and not on a signal. */
@@ -89,7 +87,6 @@ export class Session {
   }
 
   async connect(): Promise<void> {
-    this.hasBegun = true;
     try {
       await this.lock.connect?.(this.context);
     } catch (error) {
@@ -166,7 +163,6 @@ export class Session {
     if (this.releasing) await this.releasing;
     const { lock, context } = this;
     this.enter('acquire');
-    this.hasBegun = true;
     this.lostEarly = false;
     if (!this.terms.keepsNoState) expectFolder(context.dir);
     let since = this.readClock();

@@ -1,15 +1,9 @@
 // The wall clock that the lock sees. Monotonic clocks and file times stay true, as they do on a client of a file server.
 
 let offsetMs = 0;
-let isOriginMoved = false;
 
-/** A clock that was wrong from the start has also given the process its `performance.timeOrigin`. */
-export function setWallClockOffset(ms: number, isFromStart = false): void {
+export function setWallClockOffset(ms: number): void {
   offsetMs = ms;
-  if (isOriginMoved) Reflect.deleteProperty(performance, 'timeOrigin');
-  isOriginMoved = isFromStart;
-  if (isFromStart)
-    Object.defineProperty(performance, 'timeOrigin', { value: performance.timeOrigin + ms, configurable: true });
 }
 
 export function wallClockOffset(): number {

@@ -11,6 +11,10 @@ function listAll(): number[] {
   return canListChildren() ? listDescendants(process.pid) : [];
 }
 
+function groupOf(pid: number): string | undefined {
+  return readStatFields(pid)[2];
+}
+
 /** Make it just before the run starts. */
 export class Background {
   private readonly earlier = new Set(listAll());
@@ -25,6 +29,12 @@ export class Background {
       if (now() > deadline) return false;
     }
     return true;
+  }
+
+  /** Until the process groups that it has now are empty. Unlike `untilGone`, it does not take in a later run. */
+  async followGroups(): Promise<void> {
+    const groups = new Set(this.list().map(groupOf));
+    while (this.list().some((pid) => groups.has(groupOf(pid)))) await sleep(POLL_MS);
   }
 
   /** Until it is gone or asleep, or `isDone`. To wait for a kernel lock is not to be asleep. */

@@ -6,7 +6,7 @@ import { adoptOrphans } from '../../support/orphans.ts';
 import { killOtherGroups } from '../../support/process-tree.ts';
 import type { Background } from './background.ts';
 import { CommandRun } from './command-run.ts';
-import { endChild, watchForSigterm } from './end.ts';
+import { endChild, isTerminating, watchForSigterm } from './end.ts';
 import { ExecAttempt } from './exec-attempt.ts';
 import { HoldPipe } from './hold-pipe.ts';
 import { RUN_ON_MS } from './limits.ts';
@@ -22,6 +22,16 @@ import {
 import { expand } from './placeholders.ts';
 import { runScript } from './scripts.ts';
 import { TreeWait } from './tree-wait.ts';
+
+/** What a SIGTERM or the trial's end has stopped did not finish. */
+async function reportEnd(
+  background: Background,
+  { signal }: Context,
+  report: (report: WorkerReport) => void,
+): Promise<void> {
+  await background.followGroups();
+  if (!signal.aborted && !isTerminating()) report({ type: 'background-ended' });
+}
 
 export function createExecLock(spec: ExecSpec): AnyLock {
   // What a command leaves running must stay within reach of a fault, and of the end of its trial.
@@ -50,8 +60,9 @@ export function createExecLock(spec: ExecSpec): AnyLock {
     under?.attach(started.child);
     void started.ended.then(({ code, signal }) => {
       const stderr = (isFirst && started.stderr.text.replaceAll(context.dir, '{dir}')) || undefined;
-      const goesOn = (spec.awaitsTree && started.background.isRunning) || undefined;
+      const goesOn = (spec.awaitsTree && code === 0 && started.background.isRunning) || undefined;
       report({ type: 'ended', code, signal, wins: (spec.hasNoHold && code === 0) || undefined, goesOn, stderr });
+      if (goesOn) void reportEnd(started.background, context, report);
     });
     return new ExecAttempt(started, pipe, raise).untilHeld();
   };
