@@ -4,11 +4,15 @@ import type { Contender } from '../harness/run/contender.ts';
 import type { Experiment, Survey } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { type FailureCase, failCall, findCallFailures, hasFired } from './support/call-failures.ts';
+import { type FailureCase, failCall, findCallFailures } from './support/call-failures.ts';
 import { outwaitHeartbeat } from './support/heartbeat.ts';
 import { exposeCalls } from './support/program-calls.ts';
 import { castLeader } from './support/steady-state.ts';
 import { lacksSigterm } from './support/windows.ts';
+
+function hasFired(trial: Trial): boolean {
+  return trial.events.some(({ type }) => type === 'fired');
+}
 
 async function awaitRecovery(trial: Trial, victim: Contender, watchers: Contender[]): Promise<void> {
   const recovered = (): boolean => watchers.some(({ hasHeld }) => hasHeld);

@@ -111,10 +111,6 @@ export async function failCall(
   victim.resume();
 }
 
-export function hasFired(trial: Trial): boolean {
-  return trial.events.some(({ type }) => type === 'fired');
-}
-
 /** A lock that renews by itself may have several timers, so it is watched for a whole lease, or two if it is slow to repeat. */
 async function watchLease(trial: Trial, rival: Contender): Promise<void> {
   const { leaseMs } = trial.timing;

@@ -3,8 +3,8 @@ import { eventsOf } from '../history/events.ts';
 import { now } from '../support/clock.ts';
 import { formatDuration } from '../support/duration.ts';
 import { settlesWithin } from '../support/waiting.ts';
-import type { WaitOrder, WaitState } from '../worker/protocol.ts';
-import { halt, LOOKS_OF_A_REFUSAL, release, volley, watch } from './attempts.ts';
+import type { WaitState } from '../worker/protocol.ts';
+import { halt, observeWaits, release, volley } from './attempts.ts';
 import type { Contender } from './contender.ts';
 import { CONNECT_MS } from './contender-set.ts';
 import { ONE_SHOT } from './lock-under-test.ts';
@@ -14,8 +14,6 @@ import { TrialOver } from './waits.ts';
 const LISTING_MS = 5000;
 /** Recovery may take a look to find a dead holder, one to clear its lock, and one to win. */
 const LOOKS = 3;
-/** How many more deadlines a waiter is given to wake in. */
-const DEADLINES_ASLEEP = 3;
 
 function anyHasHeld(contenders: readonly Contender[]): boolean {
   return contenders.some(({ hasHeld }) => hasHeld);
@@ -40,52 +38,9 @@ async function tryAlone(context: TrialContext, contenders: readonly Contender[])
   return [];
 }
 
-/** A lock that waits by itself keeps its own pace, so each is given the time to wake and look again. */
-async function observeWaits(
-  { setting, waits }: TrialContext,
-  contenders: readonly Contender[],
-  order: Omit<WaitOrder, 'patienceMs'>,
-  isEnough: (states: readonly WaitState[]) => boolean,
-): Promise<WaitState[]> {
-  const patienceMs = DEADLINES_ASLEEP * setting.timing.wedgeAfterMs;
-  const states: WaitState[] = [];
-  for (const contender of contenders) {
-    const observing = contender.call('observeWait', { ...order, patienceMs });
-    observing.then((state) => states.push(state ?? 'asleep')).catch(() => {});
-  }
-  const isOver = (): boolean => isEnough(states) || states.length === contenders.length;
-  for (const end = now() + patienceMs + setting.timing.hangMs; !isOver() && now() < end; ) {
-    await waits.until(isOver, setting.timing.watchMs);
-  }
-  return contenders.map((_, index) => states[index] ?? 'asleep');
-}
-
 async function letWake(context: TrialContext, contenders: readonly Contender[]): Promise<WaitState[]> {
   await context.waits.ask(contenders, 'acquire', (contender) => contender.call('attempt', {}));
   return observeWaits(context, contenders, { looks: LOOKS }, () => anyHasHeld(contenders));
-}
-
-export async function awaitLooks(
-  context: TrialContext,
-  waiters: readonly Contender[],
-  isMoot: () => boolean,
-): Promise<void> {
-  const { lock, timing } = context.setting;
-  const isLetIn = (): boolean => waiters.some(({ holds }) => holds);
-  if (!lock.info.blocking || isLetIn()) return;
-  const hasTried = (states: readonly WaitState[]): boolean =>
-    isLetIn() || isMoot() || states.some((state) => state !== 'asleep' && state !== 'not begun');
-  // A watcher's own timer would pass for one of the lock's.
-  const watchers = waiters.filter(({ watching }) => watching);
-  await halt(context, watchers);
-  // Of a program, `trustsQueued` would take any sleep for a place in line.
-  const order = { looks: LOOKS_OF_A_REFUSAL, trustsQueued: !lock.external, maySleepLong: true };
-  if (hasTried(await observeWaits(context, waiters, order, hasTried))) return watch(context, watchers, () => 0);
-  const patience = formatDuration(DEADLINES_ASLEEP * timing.wedgeAfterMs);
-  context.waits.giveUp(
-    'inconclusive',
-    `the waiters slept through the fault, and ${patience} more; raise --wedge-after`,
-  );
 }
 
 /** On a victim's host if one of them is there, since a lock may leave recovery to that host. */

@@ -40,7 +40,9 @@ export class Background {
   /** Until it is gone or asleep, or `isDone`. To wait for a kernel lock is not to be asleep. */
   async untilIdle(isDone: () => boolean): Promise<void> {
     let [last, deadline] = ['', now() + RUN_ON_MS];
-    for (let pids = this.list(); pids.length > 0 && !isDone(); pids = this.list()) {
+    while (!isDone()) {
+      const pids = this.list();
+      if (pids.length === 0) return;
       const { isAsleep, inKernelLock, activity } = sampleTree(pids);
       if (inKernelLock) deadline = now() + RUN_ON_MS;
       else if ((isAsleep && activity === last) || now() > deadline) return;
