@@ -25,6 +25,19 @@ test.each([
   expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict }]);
 });
 
+test.each([
+  ['multi-leader', 'Date.now() - performance.now()'],
+  ['multi-leader', 'performance.timeOrigin'],
+  ['ok', 'fs.statSync(new URL(import.meta.url)).mtimeMs + performance.timeOrigin - Date.now()'],
+])('and %s if the module starts its clock from %s as it is loaded', async (verdict, start) => {
+  const lock = writeLock(
+    'tryAcquire: async ({ path }) => take(path, start + performance.now())',
+    `${PRELUDE} const start = ${start};`,
+  );
+  const { trials } = await run(`--exp skew --procs 3 --trials 1 --locks ${lock}`);
+  expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict }]);
+});
+
 test('a clock that is measured in connect() still wedges when it steps back', async () => {
   const lock = writeLock(
     `expires: true, async connect({ id, dir }) { clocks.set(id, fs.statSync(dir).mtimeMs - Date.now()); },

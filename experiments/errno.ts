@@ -7,7 +7,7 @@ import type { Trial } from '../harness/run/trial.ts';
 import { type FailureCase, failCall, findCallFailures } from './support/call-failures.ts';
 import { outwaitHeartbeat } from './support/heartbeat.ts';
 import { exposeCalls } from './support/program-calls.ts';
-import { castLeader } from './support/steady-state.ts';
+import { castLeader, FRESH_LEADER } from './support/steady-state.ts';
 import { lacksSigterm } from './support/windows.ts';
 
 function hasFired(trial: Trial): boolean {
@@ -44,7 +44,7 @@ export default {
       if (trouble) trial.giveUp('inconclusive', `its calls could not be listed: ${trouble}`);
       trial.giveUp('inapplicable', 'the lock makes no call that can be intercepted');
     }
-    const { leader: victim, watchers } = await castLeader(trial, true);
+    const { leader: victim, watchers } = await castLeader(trial, FRESH_LEADER);
     await exposeCalls(trial, victim, 'all');
     const holder = contended ? (watchers[0] as Contender) : victim;
     if (contended) await trial.lead(holder);

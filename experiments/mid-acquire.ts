@@ -4,7 +4,7 @@ import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
 import { exposeCalls } from './support/program-calls.ts';
-import { castLeader } from './support/steady-state.ts';
+import { castLeader, FRESH_LEADER } from './support/steady-state.ts';
 
 export default {
   name: 'mid-acquire',
@@ -17,7 +17,7 @@ export default {
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
     if (!point.call) return giveUpWithoutPoint(trial, 'acquire', point);
-    const { leader: victim, watchers } = await castLeader(trial, true);
+    const { leader: victim, watchers } = await castLeader(trial, FRESH_LEADER);
     await exposeCalls(trial, victim);
     await crashAt(trial, victim, point.call, () => victim.call('attempt', {}));
     await trial.watch(watchers);

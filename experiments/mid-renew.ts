@@ -5,7 +5,7 @@ import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { type CrashPoint, crashAt, findCrashPoints, giveUpWithoutPoint } from './support/crash-points.ts';
 import { exposeCalls } from './support/program-calls.ts';
-import { castLeader } from './support/steady-state.ts';
+import { castLeader, FRESH_LEADER } from './support/steady-state.ts';
 
 async function renewOnce(trial: Trial, contender: Contender): Promise<void> {
   const { leaseMs, renewMs } = trial.timing;
@@ -28,7 +28,7 @@ export default {
 
   async run(trial: Trial, point: CrashPoint): Promise<void> {
     if (!point.call) return giveUpWithoutPoint(trial, 'renew', point);
-    const { leader, watchers } = await castLeader(trial, true);
+    const { leader, watchers } = await castLeader(trial, FRESH_LEADER);
     await exposeCalls(trial, leader);
     await crashAt(trial, leader, point.call, () => leader.call('attempt', {}));
     await trial.watch(watchers);

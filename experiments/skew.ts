@@ -1,15 +1,21 @@
 // One contender's wall clock is wrong, by much more than a lease; or everyone's goes back after the holder has crashed.
 import { eventsOf } from '../harness/history/events.ts';
-import type { Contender } from '../harness/run/contender.ts';
+import type { Contender, StartOptions } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { now } from '../harness/support/clock.ts';
 import { formatDuration } from '../harness/support/duration.ts';
+import { CLOCK_OFFSET } from '../harness/worker/protocol.ts';
 import { follow } from './support/program-calls.ts';
 import { challenge } from './support/rivals.ts';
-import { castLeader, type SteadyState } from './support/steady-state.ts';
+import { type Casting, castLeader, type SteadyState } from './support/steady-state.ts';
+import { lacksShell } from './support/windows.ts';
+import { withVariables } from './support/wrappers.ts';
+
+type Direction = 'ahead' | 'behind';
 
 interface Skew extends Variant {
+  cast?(trial: Trial): Casting;
   play(trial: Trial, state: SteadyState): Promise<void>;
 }
 
@@ -25,15 +31,26 @@ async function makeSettable(trial: Trial, contenders: readonly Contender[]): Pro
   }
 }
 
+function offsetOf({ timing }: Trial, direction: Direction, deadlines = DEADLINES): number {
+  const sizeMs = Math.max(15_000, 3 * timing.leaseMs, deadlines * timing.wedgeAfterMs);
+  return direction === 'ahead' ? sizeMs : -sizeMs;
+}
+
+/** A module may read the clock as it is loaded, or go by `performance.timeOrigin`, so it needs a process of its own. */
+function wrongAtLaunch(trial: Trial, direction: Direction): StartOptions {
+  const { external, known } = trial.setting.lock;
+  if (external || known.keepsNoState || lacksShell(trial.setting)) return {};
+  return { wrapper: withVariables({ [CLOCK_OFFSET]: String(offsetOf(trial, direction)) }) };
+}
+
 async function shift(
   trial: Trial,
   contenders: readonly Contender[],
-  direction: 'ahead' | 'behind',
-  deadlines = DEADLINES,
+  direction: Direction,
+  deadlines?: number,
 ): Promise<void> {
-  const sizeMs = Math.max(15_000, 3 * trial.timing.leaseMs, deadlines * trial.timing.wedgeAfterMs);
-  const label = `a clock ${formatDuration(sizeMs)} ${direction}`;
-  const offsetMs = direction === 'ahead' ? sizeMs : -sizeMs;
+  const offsetMs = offsetOf(trial, direction, deadlines);
+  const label = `a clock ${formatDuration(Math.abs(offsetMs))} ${direction}`;
   const setClock = async (one: Contender): Promise<boolean> => (await one.tasks.skew(offsetMs)) === true;
   await trial.ask(contenders, 'setting the clock', (victim) => {
     victim.changes.push(setClock);
@@ -62,6 +79,7 @@ async function holdUntilTried(trial: Trial, leader: Contender, waiters: readonly
 const SKEWS: Skew[] = [
   {
     name: 'watcher ahead',
+    cast: (trial: Trial): Casting => ({ firstWatcher: wrongAtLaunch(trial, 'ahead') }),
     async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
       await makeSettable(trial, watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
@@ -71,6 +89,7 @@ const SKEWS: Skew[] = [
   },
   {
     name: 'holder behind',
+    cast: (trial: Trial): Casting => ({ leader: wrongAtLaunch(trial, 'behind') }),
     async play(trial: Trial, { leader, watchers }: SteadyState): Promise<void> {
       await makeSettable(trial, [leader]);
       await shift(trial, [leader], 'behind');
@@ -113,6 +132,6 @@ export default {
   variants: (): Skew[] => SKEWS,
 
   async run(trial: Trial, skew: Skew): Promise<void> {
-    await skew.play(trial, await castLeader(trial, false, { connectsLater: true }));
+    await skew.play(trial, await castLeader(trial, { ...skew.cast?.(trial), all: { connectsLater: true } }));
   },
 } satisfies Experiment<Skew>;

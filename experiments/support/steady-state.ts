@@ -6,11 +6,19 @@ export interface SteadyState {
   watchers: Contender[];
 }
 
+/** `leader` and `firstWatcher` are laid over `all`. */
+export type Casting = Partial<Record<'all' | 'leader' | 'firstWatcher', StartOptions>>;
+
+/** A spare, so that the warm workers outlive its death. */
+export const FRESH_LEADER: Casting = { leader: { fresh: true } };
+
 /** One contender and the rest, all up. One of the rest shares the first's host, so that recovery can depend on it. */
-export async function castLeader(trial: Trial, fresh = false, options: StartOptions = {}): Promise<SteadyState> {
-  const leader = await trial.startOne({ ...options, fresh });
-  const others = await trial.start(trial.procs - 2, options);
-  const watchers = [...others, await trial.startOne({ ...options, host: leader.host })];
+export async function castLeader(trial: Trial, casting: Casting = {}): Promise<SteadyState> {
+  const { all, firstWatcher } = casting;
+  const leader = await trial.startOne({ ...all, ...casting.leader });
+  const watchers = firstWatcher && trial.procs > 2 ? await trial.start(1, { ...all, ...firstWatcher }) : [];
+  watchers.push(...(await trial.start(trial.procs - 2 - watchers.length, all)));
+  watchers.push(await trial.startOne({ ...all, ...(watchers.length === 0 && firstWatcher), host: leader.host }));
   await Promise.all(watchers.map((watcher) => watcher.starting));
   return { leader, watchers };
 }
@@ -27,12 +35,9 @@ export async function reachSteadyState(trial: Trial): Promise<SteadyState> {
   return settle(trial, await castLeader(trial));
 }
 
-/**
- * The same, for a leader that is about to die. It is a spare, so that the warm workers live on, and its calls go in the
- * history, so that a wedge can be traced to one.
- */
+/** The same, for a leader that is about to die. Its calls go in the history, so that a wedge can be traced to one. */
 export async function readyVictim(trial: Trial): Promise<SteadyState> {
-  const { leader, watchers } = await castLeader(trial, true);
+  const { leader, watchers } = await castLeader(trial, FRESH_LEADER);
   trial.trace(leader);
   return settle(trial, { leader, watchers });
 }

@@ -175,6 +175,18 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect((await search(shellLock(`exec 9>>"$lock"; flock 9; "$hold"; ${tidy}`))).verdicts).toEqual([verdict]);
   });
 
+  test('a holder whose own timer ends its hold, and frees the lock later, is no wedge', async () => {
+    const members = `async tryAcquire({ path, lost }) {
+      if (spawnSync('mkdir', [path]).status !== 0) return null;
+      const timer = setTimeout(() => { lost(); setTimeout(() => fs.rmdirSync(path), 30_000); }, 200);
+      return { release() { clearTimeout(timer); fs.rmdirSync(path); } };
+    }`;
+    const lock = writeLock(members, "import { spawnSync } from 'node:child_process';");
+    expect((await search(lock, { 'wedge-after': '40s' })).rows).toMatchObject([
+      { verdict: 'budget', held_by: 'tracer', detail: expect.stringContaining('still asleep') },
+    ]);
+  });
+
   test('a ticker and a time limit that ends the hold do no harm, though a crash comes after them', async () => {
     const start = 'exec 9>>"$lock"; flock -n 9 || exit; (while sleep 30; do : >"$lock.alive"; done) 9>&- &';
     const lock = shellLock(`${start} timeout 1h "$hold"; kill $!`);

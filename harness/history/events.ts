@@ -86,7 +86,7 @@ export type WorkerReport =
   | { type: 'lost'; since: number; atOnce?: boolean }
   | { type: 'releasing' }
   | { type: 'released' }
-  | { type: 'error'; since: number; phase: Phase; message: string; code?: string; injected?: boolean }
+  | { type: 'error'; since: number; phase: Phase | 'connect'; message: string; code?: string; injected?: boolean }
   /** `creates`: an open that may make the file. `probes`: it asks about a process, and not about a file. */
   | ({ type: 'call'; result: string; creates?: boolean; probes?: boolean } & CallRecord & CallDetails)
   /** The worker is blocked just after this call, until it is killed or let go. */

@@ -5,6 +5,7 @@ import { distinct, run, tempDir, writeLock } from '../testing/cli.ts';
 
 test.each([
   ['throws', 'async tryAcquire() { throw new Error("boom") }', 'acquire threw: boom'],
+  ['throws in connect', 'async connect() { throw new Error("far") }, async tryAcquire() {}', 'connect threw: far'],
   ['exits', 'async tryAcquire() { process.exit(0) }', 'exited with status 0 by itself'],
   ['spins', 'async tryAcquire() { for (;;); }', 'the lock hung'],
   ['never answers', 'tryAcquire: () => new Promise(() => {})', 'the lock hung'],

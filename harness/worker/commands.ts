@@ -98,7 +98,7 @@ export const handlers: Handlers = {
     if (lock.connect) void process.stderr;
     baseline ??= takeStock();
     audits = !terms.keepsNoState || !lock.tryAcquire || ++joins % TRIALS_PER_AUDIT === 0;
-    setWallClockOffset(0);
+    setWallClockOffset();
     keepOrigins(false);
     setScope(lock.isProgram ? undefined : place[0]);
     session = new Session(lock, terms, place[0], place[1]);

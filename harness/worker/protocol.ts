@@ -9,6 +9,8 @@ export const REPORT_FD = 4;
 
 /** Set in the environment of a worker whose machine is to sleep. */
 export const SLEEPS = 'LOCKRACE_SLEEPS';
+/** In the environment of a worker whose wall clock is wrong from its start: by how many milliseconds. */
+export const CLOCK_OFFSET = 'LOCKRACE_CLOCK_OFFSET_MS';
 /** Set in the environment of a worker whose lock's program is to start in the worker's own working folder. */
 export const MOVED = 'LOCKRACE_MOVED';
 

@@ -18,6 +18,7 @@ export class Session {
   readonly lock: AnyLock;
   readonly context: Context;
   hold: Hold | undefined;
+  hasHeld = false;
   phase: Phase = 'idle';
   /** Counts changes of phase, so that taps can tell one acquire from the next. */
   phaseNumber = 0;
@@ -74,11 +75,11 @@ export class Session {
   }
 
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
-  reportError(error: unknown, since: number = this.lastReading): void {
+  reportError(error: unknown, since: number = this.lastReading, phase: Phase | 'connect' = this.phase): void {
     const message = describeError(error, this.context);
     this.failed = true;
     const injected = this.injecting || undefined;
-    this.report({ type: 'error', since, phase: this.phase, message, code: codeOf(error), injected });
+    this.report({ type: 'error', since, phase, message, code: codeOf(error), injected });
   }
 
   enter(phase: Phase): void {
@@ -90,7 +91,7 @@ export class Session {
     try {
       await this.lock.connect?.(this.context);
     } catch (error) {
-      this.reportError(error);
+      this.reportError(error, this.lastReading, 'connect');
     }
   }
 
@@ -212,6 +213,7 @@ export class Session {
 
   private begin(hold: Hold, since: number): void {
     this.hold = hold;
+    this.hasHeld = true;
     this.enter('hold');
     this.report({ type: 'acquired', since, token: hold.token });
     if (!hold.renew && this.lock.expires) this.stopHeartbeats = addTap(heartbeatTap(this));

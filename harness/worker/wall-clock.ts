@@ -1,8 +1,11 @@
 // The wall clock that the lock sees. Monotonic clocks and file times stay true, as they do on a client of a file server.
+import { CLOCK_OFFSET } from './protocol.ts';
 
-let offsetMs = 0;
+const firstOffsetMs = Number(process.env[CLOCK_OFFSET] ?? 0);
+let offsetMs = firstOffsetMs;
 
-export function setWallClockOffset(ms: number): void {
+/** By default, back to what it was when the process started. */
+export function setWallClockOffset(ms: number = firstOffsetMs): void {
   offsetMs = ms;
 }
 
@@ -21,4 +24,7 @@ export function installWallClock(): void {
     apply: (): string => new RealDate(Date.now()).toString(),
   });
   RealDate.prototype.constructor = Date;
+  // The wall clock's reading at the start, which no later step changes.
+  if (firstOffsetMs !== 0)
+    Object.defineProperty(performance, 'timeOrigin', { value: performance.timeOrigin + firstOffsetMs });
 }

@@ -15,7 +15,6 @@ export class TracedPump implements Pump {
   private readonly lock: TracedLock;
   /** One that waits and then gives up may be the subject of an audit, which has it run again. */
   private hasWaited = false;
-  private hasHeld = false;
 
   constructor(session: Session, gate: Gate, clock: VirtualClock | undefined, options: LoopOptions) {
     this.session = session;
@@ -43,9 +42,11 @@ export class TracedPump implements Pump {
 
   /** What it has left running may still matter to others, so it does not end by itself then. */
   pass(stop: Stop, isLast = false): Decision | undefined {
-    this.hasHeld ||= this.session.hold !== undefined;
-    const lingers = stop.at === 'begin' && stop.action === 'acquire' && this.hasHeld && this.lock.mayActLater();
-    return this.gate.passOrEnd(lingers ? { ...stop, lingers } : stop, isLast && !this.hasWaited && this.lock.isGone());
+    return this.gate.passOrEnd(stop, isLast && !this.hasWaited && this.lock.isGone());
+  }
+
+  mayActLater(): boolean {
+    return this.lock.mayActLater();
   }
 
   async drive(operation: Promise<unknown>): Promise<boolean> {

@@ -13,6 +13,8 @@ export interface Pump {
   drive(operation: Promise<unknown>): Promise<boolean>;
   /** Fires once each timer that the lock has left running: a heartbeat, or a clean-up that it has put off. */
   fireTimers(): Promise<boolean>;
+  /** Whether a timer is left that was not fired. */
+  mayActLater(): boolean;
   leave(): Promise<boolean>;
   stop(): void;
 }
@@ -44,7 +46,9 @@ export class ContenderLoop {
   }
 
   private begin(action: Action, isLast = false): boolean {
-    return this.pump.pass({ at: 'begin', action }, isLast)?.do === 'run';
+    const stop: Stop = { at: 'begin', action };
+    if (action === 'acquire' && this.session.hasHeld && this.pump.mayActLater()) stop.lingers = true;
+    return this.pump.pass(stop, isLast)?.do === 'run';
   }
 
   /** Those that outlast an attempt or a release. */

@@ -39,7 +39,6 @@ export class EventPump implements Pump {
   private leaving: Promise<boolean> | undefined;
   private timersAfterEnd = 0;
   private callsAfterEnd = 0;
-  private hasHeld = false;
   private silences = 0;
 
   constructor(session: Session, gate: Gate, clock: VirtualClock | undefined, options: LoopOptions) {
@@ -59,9 +58,11 @@ export class EventPump implements Pump {
 
   pass(stop: Stop, isLast = false): Decision | undefined {
     if (this.options.isForeign) checkEscapes(() => [...this.inFlight].some(({ kind }) => kind === 'custom'));
-    this.hasHeld ||= this.session.hold !== undefined;
-    const lingers = stop.at === 'begin' && stop.action === 'acquire' && this.hasHeld && this.timers.hasLongOne;
-    return this.gate.passOrEnd(lingers ? { ...stop, lingers } : stop, isLast);
+    return this.gate.passOrEnd(stop, isLast);
+  }
+
+  mayActLater(): boolean {
+    return this.timers.hasLongOne;
   }
 
   leave(): Promise<boolean> {
