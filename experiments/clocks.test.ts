@@ -21,7 +21,7 @@ test.each([
   ['ok', 'const offset = fs.statSync(dir).mtimeMs - Date.now(), read = () => Date.now() + offset'],
   ['multi-leader', 'const start = Date.now() - performance.now(), read = () => start + performance.now()'],
 ])('a clock that is ahead from the start gives %s with %s', async (verdict, clock) => {
-  const { trials } = await run(`--exp skew --procs 2 --trials 1 --locks ${connecting(clock)}`);
+  const { trials } = await run(`--exp skew --procs 2 --trials 1 --wedge-after 200ms --locks ${connecting(clock)}`);
   expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict }]);
 });
 
@@ -34,7 +34,7 @@ test.each([
     'tryAcquire: async ({ path }) => take(path, start + performance.now())',
     `${PRELUDE} const start = ${start};`,
   );
-  const { trials } = await run(`--exp skew --procs 3 --trials 1 --locks ${lock}`);
+  const { trials } = await run(`--exp skew --procs 3 --trials 1 --wedge-after 200ms --locks ${lock}`);
   expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict }]);
 });
 
@@ -86,7 +86,34 @@ test('a waiter that sleeps through a pause or a step of its clock shows nothing'
   );
 });
 
+test('nor does one that sleeps past a lease that is never renewed', async () => {
+  const lock = writeLock(
+    `expires: true, async acquire({ path, signal }) {
+      for (;; await sleep(3_600_000, null, { signal })) { const hold = excl(path); if (hold) return hold; }
+    }`,
+    PRELUDE,
+  );
+  const { trials } = await run(`--exp skew --procs 2 --trials 1 --lease 2s --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'inconclusive', detail: expect.stringContaining('longer lease') }]);
+});
+
+test('a lock that evicts only one who has looked dead for a while is held against for that long', async () => {
+  const lock = writeLock(
+    `async tryAcquire({ path }) {
+      const hold = excl(path);
+      if (hold || Date.now() - fs.statSync(path).mtimeMs < 10_000) return hold;
+      since ??= performance.now();
+      return performance.now() - since > 1000 ? excl(path + '.next') : null;
+    }`,
+    'let since;',
+  );
+  const { trials } = await run(`--exp skew --procs 2 --trials 1 --locks ${lock}`);
+  expect(trials).toMatchObject([{ variant: 'watcher ahead', verdict: 'multi-leader' }]);
+});
+
 test('one that wakes late still meets the step', async () => {
-  const { trials } = await run(`--exp skew --procs 2 --trials 3 --lease 30s --watch 20ms --locks ${waiting(700)}`);
+  const { trials } = await run(
+    `--exp skew --procs 2 --trials 3 --lease 30s --watch 20ms --wedge-after 1500ms --locks ${waiting(700)}`,
+  );
   expect(trials[2]).toMatchObject({ variant: 'watcher steps ahead', verdict: 'multi-leader' });
 });

@@ -5,7 +5,7 @@ import type { Experiment } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { bootIdWrapper, findUnshare, NO_NAMESPACES } from './support/namespaces.ts';
-import { challenge } from './support/rivals.ts';
+import { besiege } from './support/rivals.ts';
 
 export default {
   name: 'clone',
@@ -29,6 +29,6 @@ export default {
     const others = await trial.start(trial.procs - 2);
 
     await trial.lead(leader);
-    await challenge(trial, leader, [clone, ...others]);
+    await besiege(trial, leader, [clone, ...others]);
   },
 } satisfies Experiment;

@@ -5,7 +5,7 @@ import type { Experiment, Variant } from '../harness/run/experiment.ts';
 import type { Setting } from '../harness/run/setting.ts';
 import type { Trial } from '../harness/run/trial.ts';
 import { containerWrapper, findUnshare, NO_NAMESPACES } from './support/namespaces.ts';
-import { challenge } from './support/rivals.ts';
+import { besiege } from './support/rivals.ts';
 
 interface Layout extends Variant {
   leaderContained: boolean;
@@ -36,7 +36,7 @@ export default {
     // Started while the leader's namespace is still open, so that it cannot be given that namespace's id.
     const rivals = [await startContained(trial, leader.host), ...(await trial.start(trial.procs - 2))];
     await trial.lead(leader);
-    if (!restarts) return challenge(trial, leader, rivals);
+    if (!restarts) return besiege(trial, leader, rivals);
 
     await trial.kill(leader);
     await trial.watch(rivals);

@@ -68,6 +68,12 @@ describe.skipIf(lacks('pid namespaces', works('unshare', '-Urpf', '--mount-proc'
     });
   });
 
+  test('so has one that spares a young lock', async () => {
+    const lock = pidFile('isDead(pid) && Date.now() - fs.statSync(path).mtimeMs > 1000');
+    const { trials } = await run(`--exp containers --procs 2 --trials 1 --locks ${lock}`);
+    expect(trials).toMatchObject([{ variant: 'pid looks dead', verdict: 'multi-leader' }]);
+  });
+
   test('one that takes its own pid for a leftover has two leaders', async () => {
     expect(await containers(pidFile('+pid === process.pid'))).toMatchObject({
       'pid looks like its own': 'multi-leader',

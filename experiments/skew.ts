@@ -3,7 +3,6 @@ import { eventsOf } from '../harness/history/events.ts';
 import type { Contender, StartOptions } from '../harness/run/contender.ts';
 import type { Experiment, Variant } from '../harness/run/experiment.ts';
 import type { Trial } from '../harness/run/trial.ts';
-import { now } from '../harness/support/clock.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { CLOCK_OFFSET } from '../harness/worker/protocol.ts';
 import { follow } from './support/program-calls.ts';
@@ -63,17 +62,20 @@ async function begin(trial: Trial, leader: Contender): Promise<void> {
   await trial.lead(leader);
 }
 
-/** But only while the lease is being renewed, since a rival may rightly take one that runs out. */
-async function holdUntilTried(trial: Trial, leader: Contender, waiters: readonly Contender[]): Promise<void> {
+/** `wrong` is whose clock is: the leader's, or the first watcher's. */
+async function contest(trial: Trial, { leader, watchers }: SteadyState, wrong: 'leader' | 'watcher'): Promise<void> {
   const { blocking, expires } = trial.setting.lock.info;
-  let [renewals, renewedAt] = [0, now()];
-  const isRunningOut = (): boolean => {
-    const { length } = eventsOf(trial, 'renewed');
-    if (length > renewals) [renewals, renewedAt] = [length, now()];
-    return expires && now() - renewedAt > 0.6 * trial.timing.leaseMs;
-  };
-  await trial.awaitLooks(waiters, isRunningOut);
-  if (blocking && expires && renewals === 0 && leader.holds) await trial.release(leader);
+  const misled = wrong === 'leader' ? watchers : watchers.slice(0, 1);
+  // One whose own clock is wrong may rightly notice that, and let go.
+  if (wrong === 'watcher') trial.spare(leader);
+  await challenge(trial, leader, watchers);
+  if (watchers.some(({ holds }) => holds)) return;
+  await trial.awaitLooks(misled, { withinLease: true });
+  await trial.holdOut(misled.slice(0, 1));
+  if (![leader, ...watchers].some(({ holds }) => holds) && wrong === 'leader')
+    trial.giveUp('inconclusive', 'the holder lost its lock: it may have given it up, or a rival may have removed it');
+  // Or its lease would run out while the waiters are seen to be kept out.
+  if (blocking && expires && eventsOf(trial, 'renewed').length === 0 && leader.holds) await trial.release(leader);
 }
 
 const SKEWS: Skew[] = [
@@ -84,7 +86,7 @@ const SKEWS: Skew[] = [
       await makeSettable(trial, watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
       await begin(trial, leader);
-      await challenge(trial, leader, watchers);
+      await contest(trial, { leader, watchers }, 'watcher');
     },
   },
   {
@@ -94,8 +96,7 @@ const SKEWS: Skew[] = [
       await makeSettable(trial, [leader]);
       await shift(trial, [leader], 'behind');
       await begin(trial, leader);
-      await challenge(trial, leader, watchers);
-      await holdUntilTried(trial, leader, watchers);
+      await contest(trial, { leader, watchers }, 'leader');
     },
   },
   {
@@ -105,8 +106,7 @@ const SKEWS: Skew[] = [
       await begin(trial, leader);
       await trial.volley(watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
-      await challenge(trial, leader, watchers);
-      if (!watchers.some(({ holds }) => holds)) await holdUntilTried(trial, leader, watchers.slice(0, 1));
+      await contest(trial, { leader, watchers }, 'watcher');
     },
   },
   {

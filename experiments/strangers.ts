@@ -39,14 +39,20 @@ function meeting(name: string, remedy: string, play: Meeting['play'], cast?: Mee
 }
 
 /** The holder holds already. Says whether the lock has passed to the rival in good order. */
-async function handOver(trial: Trial, holder: Contender, rival: Contender): Promise<boolean> {
+async function handOver(trial: Trial, holder: Contender, rival: Contender, intrude = tryToIntrude): Promise<boolean> {
   trial.spare(holder);
-  await tryToIntrude(trial, rival);
+  await intrude(trial, rival);
   if (rival.hasHeld || trial.setting.lock.exec?.isOneShot) return false;
   await trial.release(holder);
   const gotIn = await expectSuccessor(trial, rival);
   await trial.halt([rival]);
   return gotIn && rival.holds;
+}
+
+/** To another user the holder may look dead, and a lock may give even a dead one some time. */
+async function keepIntruding(trial: Trial, rival: Contender): Promise<void> {
+  await tryToIntrude(trial, rival);
+  await trial.holdOut([rival]);
 }
 
 async function takeOver(trial: Trial, holder: Contender, rival: Contender): Promise<void> {
@@ -93,7 +99,11 @@ async function castRival(trial: Trial): Promise<Contender> {
   return (await startUsers(trial, { holder: '022', rival: '022' }))[1];
 }
 
-function withUsers(name: string, umasks: [string, string], play: typeof takeOver | typeof handOver): Meeting {
+function withUsers(
+  name: string,
+  umasks: [string, string],
+  play: (trial: Trial, holder: Contender, rival: Contender) => Promise<unknown>,
+): Meeting {
   return meeting(
     name,
     USER_REMEDY,
@@ -102,7 +112,9 @@ function withUsers(name: string, umasks: [string, string], play: typeof takeOver
   );
 }
 
-const ANOTHER_USER = withUsers('another user', ['022', '077'], handOver);
+const ANOTHER_USER = withUsers('another user', ['022', '077'], (trial, holder, rival) =>
+  handOver(trial, holder, rival, keepIntruding),
+);
 
 const SEEMINGLY_ANOTHER_USER = meeting('another user', USER_REMEDY, async (trial) => {
   const holder = await trial.startOne();
@@ -110,7 +122,7 @@ const SEEMINGLY_ANOTHER_USER = meeting('another user', USER_REMEDY, async (trial
   await trial.lead(holder);
   await trial.fault('stranger', () => simulateStranger(trial, holder, rival), { label: 'another user, simulated' });
   trial.spare(holder);
-  await tryToIntrude(trial, rival);
+  await keepIntruding(trial, rival);
 });
 
 const MORE_USERS = [

@@ -16,3 +16,10 @@ export async function challenge(trial: Trial, leader: Contender, rivals: readonl
   });
   await audit(trial);
 }
+
+/** The same, where the fault is all on the side of the first rival, which then goes on trying. */
+export async function besiege(trial: Trial, leader: Contender, rivals: readonly Contender[]): Promise<void> {
+  trial.spare(leader);
+  await challenge(trial, leader, rivals);
+  await trial.holdOut(rivals.slice(0, 1));
+}

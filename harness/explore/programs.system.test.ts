@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { lockrace, MAIN, tempDir, writeLock, writeTemp } from '../testing/cli.ts';
 import { example } from '../testing/examples.ts';
 import { explore, replay } from '../testing/exploring.ts';
-import { COUNTER, lacksTracer, program, pythonLock, shellLock } from '../testing/programs.ts';
+import { COUNTER, lacksTracer, PYTHON, program, pythonLock, shellLock } from '../testing/programs.ts';
 import { formatTraceTable } from './trace-table.ts';
 
 const BRISK = { procs: '2', crashes: '0', pauses: '0', from: 'free', 'wedge-after': '100ms', watch: '20ms' };
@@ -173,6 +173,72 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
   ])('a clean-up in the background with the stages %s is no wedge', async (stages, verdict) => {
     const tidy = `for stage in ${stages}; do sleep 0.01; rm -f "$lock.$stage"; done &`;
     expect((await search(shellLock(`exec 9>>"$lock"; flock 9; "$hold"; ${tidy}`))).verdicts).toEqual([verdict]);
+  });
+
+  test("a thread's sleep fires, though it is made with the call that Go's runtime naps with", async () => {
+    const lock = pythonLock(`import ctypes, threading
+def watchdog():
+    ctypes.CDLL(None).syscall(35, (ctypes.c_long * 2)(2, 0), None)
+    os.rmdir(lock)
+os.mkdir(lock)
+threading.Thread(target=watchdog, daemon=True).start()
+hold()
+os.rmdir(lock)`);
+    expect((await find('multi-leader', lock)).row.held_by).toBe('tracer');
+  });
+
+  test("a thread's long timer, set on a refusal, may free the lock", async () => {
+    const script = writeTemp(
+      'sweep.py',
+      `import os, sys, threading
+swept = threading.Event()
+print('lockrace 1 name=sweep', flush=True)
+for line in sys.stdin:
+    answer = 'released'
+    if line.startswith('try'):
+        path = line.split()[3] + ('.next' if swept.is_set() else '')
+        try: os.mkdir(path); answer = 'held'
+        except FileExistsError:
+            answer = 'busy'
+            if threading.active_count() == 1: threading.Timer(6, swept.set).start()
+    else: os.rmdir(path)
+    print(answer, flush=True)`,
+    );
+    const { verdicts } = await search(`cmd:'${PYTHON}' -S -E ${script}`, { from: 'dead-holder', 'wedge-after': '30s' });
+    expect(verdicts).toEqual(['exhausted']);
+  });
+
+  test('a helper that is left waiting after a refusal gets the lock, and keeps it', async () => {
+    const script = writeTemp(
+      'abandon.sh',
+      `echo 'lockrace 1 name=abandon'
+      while read -r verb lease id path; do case $verb in
+        try) exec 9>>"$path"; flock 9 & sleep 0.2; if kill -0 $! 2>/dev/null; then echo busy; else echo held; fi;;
+        release) exec 9>&-; echo released;;
+      esac; done`,
+    );
+    expect(await search(`cmd:sh ${script}`, {}, 'wedged')).toMatchObject({ verdicts: ['wedged'] });
+  });
+
+  test.each([
+    ['times', 'int(os.times().elapsed)'],
+    ['sysinfo', '(lambda info: (ctypes.CDLL(None).sysinfo(info), info[0])[1])((ctypes.c_long * 16)())'],
+  ])('%s(2) is a clock', async (_, reading) => {
+    const lock = pythonLock(`import ctypes
+now = ${reading}
+try: os.symlink(str(now), lock)
+except FileExistsError:
+    if now - int(os.readlink(lock)) < 600: sys.exit(1)
+hold()`);
+    const { trace } = await find('multi-leader', lock, { pauses: '1', 'pause-for': '11m' });
+    expect(trace.waits).toBe('simulated');
+  });
+
+  test('a run that is killed while its background holds has not done its work', async () => {
+    const add = `sh ${program('add-one.sh')} "$dir"`;
+    const lock = shellLock(`(flock 9; "$hold"; ${add}) 9>>"$lock" &`);
+    const { verdicts } = await search(lock, { ...COUNTER, crashes: '1', budget: '8s' });
+    expect(['budget', 'exhausted']).toEqual(expect.arrayContaining(verdicts));
   });
 
   test('a holder whose own timer ends its hold, and frees the lock later, is no wedge', async () => {

@@ -6,11 +6,11 @@ import type { WaitOrder, WaitState } from '../worker/protocol.ts';
 import type { Contender } from './contender.ts';
 import { outage } from './faults.ts';
 import { finishAndCheck } from './invariant.ts';
-import { longHoldMs } from './setting.ts';
+import { longHoldMs, type Setting } from './setting.ts';
 import type { TrialContext } from './trial-context.ts';
 
 /** One look could be no more than a step on the way to a grant. */
-const LOOKS_OF_A_REFUSAL = 2;
+export const LOOKS_OF_A_REFUSAL = 2;
 /** How many more deadlines a waiter is given to wake in. */
 const DEADLINES_ASLEEP = 3;
 
@@ -93,6 +93,10 @@ export async function awaitRefusals(context: TrialContext): Promise<void> {
   recorder.record({ type: 'inconclusive', message });
 }
 
+export function patienceAsleepMs({ timing }: Setting): number {
+  return DEADLINES_ASLEEP * timing.wedgeAfterMs;
+}
+
 /** A lock that waits by itself keeps its own pace, so each is given the time to wake and look again. */
 export async function observeWaits(
   { setting, waits }: TrialContext,
@@ -100,7 +104,7 @@ export async function observeWaits(
   order: Omit<WaitOrder, 'patienceMs'>,
   isEnough: (states: readonly WaitState[]) => boolean,
 ): Promise<WaitState[]> {
-  const patienceMs = DEADLINES_ASLEEP * setting.timing.wedgeAfterMs;
+  const patienceMs = patienceAsleepMs(setting);
   const states: WaitState[] = [];
   for (const contender of contenders) {
     const observing = contender.call('observeWait', { ...order, patienceMs });
@@ -111,29 +115,6 @@ export async function observeWaits(
     await waits.until(isOver, setting.timing.watchMs);
   }
   return contenders.map((_, index) => states[index] ?? 'asleep');
-}
-
-export async function awaitLooks(
-  context: TrialContext,
-  waiters: readonly Contender[],
-  isMoot: () => boolean,
-): Promise<void> {
-  const { lock, timing } = context.setting;
-  const isLetIn = (): boolean => waiters.some(({ holds }) => holds);
-  if (!lock.info.blocking || isLetIn()) return;
-  const hasTried = (states: readonly WaitState[]): boolean =>
-    isLetIn() || isMoot() || states.some((state) => state !== 'asleep' && state !== 'not begun');
-  // A watcher's own timer would pass for one of the lock's.
-  const watchers = waiters.filter(({ watching }) => watching);
-  await halt(context, watchers);
-  // Of a program, `trustsQueued` would take any sleep for a place in line.
-  const order = { looks: LOOKS_OF_A_REFUSAL, trustsQueued: !lock.external, maySleepLong: true };
-  if (hasTried(await observeWaits(context, waiters, order, hasTried))) return watch(context, watchers, () => 0);
-  const patience = formatDuration(DEADLINES_ASLEEP * timing.wedgeAfterMs);
-  context.waits.giveUp(
-    'inconclusive',
-    `the waiters slept through the fault, and ${patience} more; raise --wedge-after`,
-  );
 }
 
 /** Nobody may release until nobody is trying, or a late attempt would win a lock that was only just freed. */

@@ -9,7 +9,7 @@ import { type Play, seekCause } from './cause.ts';
 import type { Contender } from './contender.ts';
 import type { Survey, Variant } from './experiment.ts';
 import { expectTrialMs } from './forecast.ts';
-import { findOutOfReach } from './lock-under-test.ts';
+import { findOutOfReach, mayHaveThreshold } from './lock-under-test.ts';
 import { type Cell, planTrial } from './plan.ts';
 import { ReleasedTrial } from './released-trial.ts';
 import type { Resources } from './resources.ts';
@@ -41,10 +41,8 @@ export class CellRunner {
     this.cell = cell;
     this.lastMs = expectTrialMs(cell);
     this.lacksCause = cell.seeksCause === true && !cell.lock.external;
-    const { info, known, service } = cell.lock;
-    // A store that says which lease it grants has no other threshold.
     this.needsLongHold =
-      info.blocking && !known.hasNoThreshold && !service?.grantLease && cell.experiment.measures === 'exclusion';
+      cell.lock.info.blocking && mayHaveThreshold(cell.lock) && cell.experiment.measures === 'exclusion';
   }
 
   /** Known once it has been surveyed. Trials take them in turn. */

@@ -84,6 +84,11 @@ export function findOutOfReach(lock: ReadyLock, site: Site): string | undefined 
   return far ? `its server listens on this machine's loopback, which the host ${far.name} cannot reach` : undefined;
 }
 
+/** Whether it may act on an age other than its lease. A store that says which lease it grants does not. */
+export function mayHaveThreshold({ known, service }: ReadyLock): boolean {
+  return !known.hasNoThreshold && !service?.grantLease;
+}
+
 /** A library may hook the whole process. */
 export function canShareWorkers(a: LockUnderTest, b: LockUnderTest): boolean {
   return a === b || (a.known.keepsNoState && b.known.keepsNoState);

@@ -24,13 +24,18 @@ export class Recorder {
     this.origin = this.read();
   }
 
+  /** Now, as events are timed. */
+  get time(): number {
+    return this.relative(this.read() + this.skippedMs);
+  }
+
   /**
    * Reads the clock now, so call it before doing what it reports. The runner can only estimate a site's own clock, so
    * for an order that a verdict may turn on, name the `host` that will obey it: its reading then replaces the estimate.
    */
   record(report: RunnerReport, host?: Host): void {
     const { skippedMs } = this;
-    const event = { t: this.relative(this.read() + skippedMs), ...report };
+    const event = { t: this.time, ...report };
     if (report.type === 'outage' || report.type === 'outage-over') {
       this.inOutage = report.type === 'outage';
       this.outageEnd = event.t;

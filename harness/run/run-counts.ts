@@ -9,8 +9,9 @@ function countCutInBackground(events: readonly HistoryEvent[]): number {
   let cut = 0;
   for (const event of events) {
     if (event.type === 'ended' && event.goesOn) add(event.who, 1);
-    else if (event.type === 'discarded' || (event.type === 'fault' && event.kind === 'kill')) killed.add(event.who);
-    // A worker may live just long enough to see its own kill end the background.
+    else if (event.type === 'discarded' || (event.type === 'fault' && ['kill', 'term'].includes(event.kind)))
+      killed.add(event.who);
+    // A worker may live just long enough to see its own signal end the background.
     else if (event.type === 'background-ended' && !killed.has(event.who)) add(event.who, -1);
     else if (event.type === 'exit') cut += goingOn.get(event.who) ?? 0;
   }

@@ -3,9 +3,10 @@ import type { HeldContender } from '../calls/held-contender.ts';
 import type { HistoryEvent } from '../history/events.ts';
 import { seededRandom } from '../support/random.ts';
 import { asideFolder } from '../worker/paths.ts';
-import { awaitLooks, awaitRefusals, dismiss, halt, release, volley, watch } from './attempts.ts';
+import { awaitRefusals, dismiss, halt, release, volley, watch } from './attempts.ts';
 import type { Contender, StartOptions } from './contender.ts';
 import { end, type FaultOptions, fault, type KillOptions, outage, type PauseOptions, pause } from './faults.ts';
+import { awaitLooks, holdOut } from './long-hold.ts';
 import { holdCalls } from './node-contender.ts';
 import { awaitSuccessor, volleyUntilWon } from './recovery.ts';
 import type { Setting, Timing } from './setting.ts';
@@ -92,8 +93,13 @@ export class Trial {
   }
 
   /** A lock that waits by itself may sleep through a fault. Unless one of these is seen to try again, nothing was shown. */
-  awaitLooks(waiters: readonly Contender[], isMoot: () => boolean = () => false): Promise<void> {
-    return awaitLooks(this.#context, waiters, isMoot);
+  awaitLooks(waiters: readonly Contender[], { withinLease = false } = {}): Promise<void> {
+    return awaitLooks(this.#context, waiters, withinLease);
+  }
+
+  /** The rivals go on trying beside the holder until the wedge deadline, or for as long as its lease allows. */
+  holdOut(rivals: readonly Contender[]): Promise<void> {
+    return holdOut(this.#context, rivals);
   }
 
   /** Says that nothing will be done to this holder. If it loses the lock all the same, that is `dropped`. */

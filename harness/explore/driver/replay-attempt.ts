@@ -40,7 +40,12 @@ export class ReplayAttempt {
   async run(context: TrialContext): Promise<void> {
     const { contenders, steps, verdict, tracer, waits } = this.trace;
     const isSimulated = waits === 'simulated';
-    const roles = contenders.map(({ host, rank }, who) => ({ who, host, rank: rank ?? who + 1 }));
+    const roles = contenders.map(({ host, rank, role }, who) => ({
+      who,
+      host,
+      rank: rank ?? who + 1,
+      isNewcomer: role === 'newcomer',
+    }));
     // One more asks the invariant, since all the others may be dead.
     const witness = steps.some(({ type }) => type === 'invariant')
       ? [{ who: roles.length, host: 0, rank: MAX_RANK }]

@@ -164,7 +164,9 @@ export function isWaiting({ next, outcome }: Step): boolean {
 
 /** It sleeps in a kernel lock, with no time limit, and will never know for how long. */
 export function isBlocked({ result, effect, next }: Step): boolean {
-  return result === WAITS && !effect && next.at === 'sleeping' && next.forMs === undefined;
+  if (result !== WAITS || effect || next.at !== 'sleeping') return false;
+  // In these phases only a helper waits, and the program has gone on without it.
+  return next.forMs === undefined && next.phase !== 'idle' && next.phase !== 'hold';
 }
 
 function keyOfStanding({ sinceMs, wokeMs, grants, hopes, tokenToBeat }: ContenderState): string {

@@ -6,13 +6,15 @@ import { RUN_ON_MS } from './limits.ts';
 import { sampleTree } from './tree-wait.ts';
 
 const POLL_MS = 5;
+/** Some kernels never name a wait. */
+const UNNAMED_WAIT_MS = 500;
 
 function listAll(): number[] {
   return canListChildren() ? listDescendants(process.pid) : [];
 }
 
-function groupOf(pid: number): string | undefined {
-  return readStatFields(pid)[2];
+function sessionOf(pid: number): number {
+  return Number(readStatFields(pid)[3]);
 }
 
 /** Make it just before the run starts. */
@@ -31,22 +33,24 @@ export class Background {
     return true;
   }
 
-  /** Until the process groups that it has now are empty. Unlike `untilGone`, it does not take in a later run. */
-  async followGroups(): Promise<void> {
-    const groups = new Set(this.list().map(groupOf));
-    while (this.list().some((pid) => groups.has(groupOf(pid)))) await sleep(POLL_MS);
+  /** Until all that is left is known by its session to be another run's. What has a session of its own may be this one's. */
+  async untilOnly(isOtherRun: (session: number) => boolean): Promise<void> {
+    while (!this.list().map(sessionOf).every(isOtherRun)) await sleep(POLL_MS);
   }
 
   /** Until it is gone or asleep, or `isDone`. To wait for a kernel lock is not to be asleep. */
   async untilIdle(isDone: () => boolean): Promise<void> {
-    let [last, deadline] = ['', now() + RUN_ON_MS];
+    let [last, lastSince, deadline] = ['', now(), now() + RUN_ON_MS];
     while (!isDone()) {
       const pids = this.list();
       if (pids.length === 0) return;
-      const { isAsleep, inKernelLock, activity } = sampleTree(pids);
+      const { isAsleep, inKernelLock, hasUnnamedWait, activity } = sampleTree(pids);
+      // One look is not enough: a process that gets its lock in the middle of it seems merely asleep.
+      const seen = isAsleep && !inKernelLock ? activity : '';
+      const isStill = seen !== '' && seen === last;
+      if (!isStill) [last, lastSince] = [seen, now()];
       if (inKernelLock) deadline = now() + RUN_ON_MS;
-      else if ((isAsleep && activity === last) || now() > deadline) return;
-      last = activity;
+      if ((isStill && (!hasUnnamedWait || now() - lastSince > UNNAMED_WAIT_MS)) || now() > deadline) return;
       await sleep(POLL_MS);
     }
   }

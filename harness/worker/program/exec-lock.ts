@@ -25,11 +25,12 @@ import { TreeWait } from './tree-wait.ts';
 
 /** What a SIGTERM or the trial's end has stopped did not finish. */
 async function reportEnd(
-  background: Background,
+  { background, child }: CommandRun,
+  sessions: ReadonlySet<number | undefined>,
   { signal }: Context,
   report: (report: WorkerReport) => void,
 ): Promise<void> {
-  await background.followGroups();
+  await background.untilOnly((session) => session !== child.pid && sessions.has(session));
   if (!signal.aborted && !isTerminating()) report({ type: 'background-ended' });
 }
 
@@ -39,12 +40,15 @@ export function createExecLock(spec: ExecSpec): AnyLock {
   watchForSigterm();
   const pipe = new HoldPipe(spec.scratch);
   const trials = new WeakSet<Context>();
+  /** Each of the trial's runs leads one. */
+  const sessions = new Set<number | undefined>();
   let under: { wrapper: string[]; attach(child: ChildProcess): void } | undefined;
   let run: CommandRun | undefined;
   /** Of all the trial's runs. */
   let background: Background | undefined;
 
   const endTrial = (): void => {
+    sessions.clear();
     run?.kill();
     killOtherGroups();
   };
@@ -57,12 +61,13 @@ export function createExecLock(spec: ExecSpec): AnyLock {
     const started = new CommandRun(expand(spec.command, { dir: context.dir, hold: pipe.script }), under?.wrapper ?? []);
     if (isFirst) background = started.background;
     run = started;
+    sessions.add(started.child.pid);
     under?.attach(started.child);
     void started.ended.then(({ code, signal }) => {
       const stderr = (isFirst && started.stderr.text.replaceAll(context.dir, '{dir}')) || undefined;
       const goesOn = (spec.awaitsTree && code === 0 && started.background.isRunning) || undefined;
       report({ type: 'ended', code, signal, wins: (spec.hasNoHold && code === 0) || undefined, goesOn, stderr });
-      if (goesOn) void reportEnd(started.background, context, report);
+      if (goesOn) void reportEnd(started, sessions, context, report);
     });
     return new ExecAttempt(started, pipe, raise).untilHeld();
   };

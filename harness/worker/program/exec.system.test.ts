@@ -34,6 +34,15 @@ describe.skipIf(lacksTracer())('a command', () => {
     expect(trials).toMatchObject([{ verdict, detail: expect.not.stringContaining('the counter is 0') }]);
   });
 
+  test('whose background moves to another process group, and is killed there, has not done its work', async () => {
+    const job = `flock "$lock" sh -c '"$0"; sh ${program('add-one.sh')} "$LOCKRACE_DIR"' "$hold"`;
+    // It spins, since a sleep would end the attempt.
+    const late = 'while [ -e /proc/$$ ]; do :; done; n=0; while [ $((n += 1)) -lt 30000 ]; do :; done';
+    const lock = shellLock(`(${late}; exec timeout 600 ${job}) >/dev/null 2>&1 &`);
+    const scripts = ['--setup', COUNTER.setup, '--invariant', COUNTER.invariant];
+    expect(outcomes((await runWith(lock, '--exp kill --trials 2 --procs 2', scripts)).trials)).toEqual(['kill ok']);
+  });
+
   test('that has exited 0 counts as done, though it has left a long sleep behind', async () => {
     // Only the first run counts. The others leave the sleep.
     const first = `mkdir "$1/lock" 2>/dev/null && exec sh ${program('add-one.sh')} "$1"`;

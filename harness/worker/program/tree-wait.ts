@@ -15,6 +15,8 @@ const KERNEL_LOCK = /lock_inode_wait|lock_file_wait|flock|setlk|nlmclnt_|nfs4_re
 interface Sample {
   isAsleep: boolean;
   inKernelLock: boolean;
+  /** The kernel names no place for a thread that is on a run queue, as one may be for a while after it has gone to sleep. */
+  hasUnnamedWait: boolean;
   /** Differs once any of it has run. */
   activity: string;
   ticks: number;
@@ -23,9 +25,11 @@ interface Sample {
 export function sampleTree(pids: readonly number[] = listDescendants(process.pid)): Sample {
   const threads = pids.flatMap((pid) => listThreads(pid).map((tid) => ({ pid, task: `task/${tid}` })));
   const statuses = threads.map(({ pid, task }) => readProc(pid, `${task}/status`));
+  const places = threads.map(({ pid, task }) => readProc(pid, `${task}/wchan`));
   return {
     isAsleep: threads.length > 0 && statuses.every((status) => /^State:\s+[SZ]/m.test(status)),
-    inKernelLock: threads.some(({ pid, task }) => KERNEL_LOCK.test(readProc(pid, `${task}/wchan`))),
+    inKernelLock: places.some((place) => KERNEL_LOCK.test(place)),
+    hasUnnamedWait: places.includes('0'),
     activity: `${pids} ${statuses.map((status) => /^voluntary_ctxt.*/m.exec(status))}`,
     ticks: pids.flatMap((pid) => readStatFields(pid).slice(11, 15)).reduce((sum, ticks) => sum + Number(ticks), 0),
   };

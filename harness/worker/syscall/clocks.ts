@@ -16,8 +16,9 @@ export interface ProgramClock {
   readFileTime?(realMs: number): number;
 }
 
-const [GETTIMEOFDAY, TIME, CLOCK_GETTIME] = [96, 201, 228];
-export const CLOCK_CALLS = [GETTIMEOFDAY, TIME, CLOCK_GETTIME];
+const [GETTIMEOFDAY, SYSINFO, TIMES, TIME, CLOCK_GETTIME] = [96, 99, 100, 201, 228];
+export const CLOCK_CALLS = [GETTIMEOFDAY, SYSINFO, TIMES, TIME, CLOCK_GETTIME];
+const TICK_MS = 10;
 const WALL_CLOCKS = [0, 5, 8, 11];
 const [AT_IGNORE, AT_SYSINFO_EHDR] = [1, 33];
 /** Less than lies between two readings. */
@@ -41,8 +42,24 @@ export function readTime(bytes: Buffer, offset = 0, perMs = 1e6): number {
   return bytes.length < offset + 16 ? 0 : 1000 * readWord(bytes, offset) + readWord(bytes, offset + 8) / perMs;
 }
 
+/** These calls tell more than the time since boot, so the kernel answers and that one figure is replaced. */
+function replaceUptime(thread: Thread, number: number, clock: ProgramClock): void {
+  const address = registers.word(0);
+  thread.onReturn = (result: number): void => {
+    if (result < 0) return;
+    const ms = clock.start.monotonicMs + clock.elapsed();
+    if (number === SYSINFO) return void poke(thread.tid, address, words(Math.ceil(ms / 1000)));
+    registers.setResult(Math.floor(ms / TICK_MS));
+    registers.store(thread.tid);
+  };
+}
+
 export function answerClock(tracer: Tracer, thread: Thread, clock: ProgramClock): void {
   const number = registers.number();
+  if (number === SYSINFO || number === TIMES) {
+    replaceUptime(thread, number, clock);
+    return void tracer.resume(thread);
+  }
   const origin = originOf(number === CLOCK_GETTIME ? registers.int(0) : 0, clock);
   if (origin === undefined) {
     tracer.resume(thread);

@@ -37,6 +37,8 @@ const WAITS: Record<number, [argument: number, unit: Unit]> = {
 };
 const [FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_CLOCK_REALTIME] = [0, 9, 256];
 const [SIGEV_NONE, SIGEV_THREAD_ID, SI_TIMER] = [1, 4, -2];
+/** Go's runtime naps for at most 10 ms, and does not ask how much is left. musl's sleeps use the same call, and do ask. */
+const MAX_NAP_MS = 20;
 const { SIGALRM } = constants.signals;
 
 export const TIMER_TRAPS: Trap[] = [
@@ -135,6 +137,7 @@ export class Timers {
     const isSleep = number === NANOSLEEP || number === CLOCK_NANOSLEEP;
     if (dueMs <= nowMs) return void (isSleep ? tracer.answer(thread, 0) : this.expire(thread, argument, unit));
 
+    const isNap = number === NANOSLEEP && lengthMs <= MAX_NAP_MS && registers.word(1) === 0;
     const endless = (): void => (isSleep ? pauseInstead() : registers.setWord(argument, unit === 'ms' ? -1 : 0));
     const { wake } = park(tracer, thread, endless, (how): undefined => {
       this.pending.delete(thread);
@@ -143,7 +146,7 @@ export class Timers {
       const address = remainder ? registers.word(argument + 1) : 0;
       if (address !== 0) poke(thread.tid, address, words(...splitTime(Math.max(0, dueMs - clock.timerTime()))));
     });
-    this.pending.set(thread, { process: thread.process, dueMs, lengthMs, isNap: number === NANOSLEEP, fire: wake });
+    this.pending.set(thread, { process: thread.process, dueMs, lengthMs, isNap, fire: wake });
   }
 
   private expire(thread: Thread, argument: number, unit: Unit): void {

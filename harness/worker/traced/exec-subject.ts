@@ -29,7 +29,7 @@ export function prepareExec(spec: ExecSpec): Subject {
         stage = 'past';
         context.lost();
       }
-      if (hasEnded || !tree.ending || (spec.awaitsTree && driver.hasWorkLeft)) return;
+      if (hasEnded || !tree.ending || (spec.awaitsTree && (driver.hasWorkLeft || tree.holders.size > 0))) return;
       hasEnded = true;
       report({ type: 'ended', ...tree.ending, wins: (spec.hasNoHold && tree.ending.code === 0) || undefined });
     };

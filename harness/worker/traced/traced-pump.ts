@@ -54,13 +54,12 @@ export class TracedPump implements Pump {
     return true;
   }
 
-  async fireTimers(): Promise<boolean> {
-    try {
-      this.lock.fireTimers(this.session.hold !== undefined);
-    } catch (error) {
-      this.session.reportError(error);
-    }
-    return true;
+  fireTimers(): Promise<boolean> {
+    return this.catching(() => this.lock.fireTimers(this.session.hold !== undefined));
+  }
+
+  fireOverdueTimers(): Promise<boolean> {
+    return this.catching(() => this.lock.fireOverdueTimers());
   }
 
   leave(): Promise<boolean> {
@@ -69,5 +68,14 @@ export class TracedPump implements Pump {
 
   stop(): void {
     this.lock.killAll();
+  }
+
+  private async catching(fire: () => void): Promise<boolean> {
+    try {
+      fire();
+    } catch (error) {
+      this.session.reportError(error);
+    }
+    return true;
   }
 }

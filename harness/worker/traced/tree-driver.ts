@@ -26,6 +26,10 @@ function hasThreads({ process }: Timer): boolean {
   return process.threads > 1;
 }
 
+function mayBeRuntimesLongOne(timer: Timer): boolean {
+  return hasThreads(timer) && timer.lengthMs > RUNTIME_LONG_MS;
+}
+
 export class TreeDriver {
   readonly tree: HeldTree;
   /** Called whenever the tree has come to rest. It may throw. */
@@ -68,10 +72,20 @@ export class TreeDriver {
     return this.hasWorkLeft || this.tree.timers.list().some(({ isNap }) => !isNap);
   }
 
+  /** Those that `fireIdleTimers` leaves alone, once their time has passed. */
+  fireOverdueTimers(): void {
+    for (const timer of this.tree.timers.list().filter(mayBeRuntimesLongOne)) {
+      if (timer.dueMs > this.clock.elapsed() || !this.tree.timers.has(timer)) continue;
+      this.fire(timer, timer.dueMs);
+      this.drive(() => true);
+    }
+  }
+
   /** Heartbeats, watchdogs and clean-ups that it has put off: each that is running, and then those that follow. */
   fireIdleTimers(holds: boolean): void {
-    const long = this.tree.timers.list().find((one) => hasThreads(one) && one.lengthMs > RUNTIME_LONG_MS);
-    if (long) this.stepping.sight('long timer', `over ${formatDuration(RUNTIME_LONG_MS)}`);
+    if (!this.wakeIdleWaiters()) return;
+    if (this.tree.timers.list().some(mayBeRuntimesLongOne))
+      this.stepping.sight('long timer', `over ${formatDuration(RUNTIME_LONG_MS)}`);
     const running = this.listIdleTimers();
     const firedMs: number[] = [];
     const repeats = holds ? REPEATS.inHold : REPEATS.afterwards;
@@ -85,6 +99,16 @@ export class TreeDriver {
       this.drive(() => true);
     }
     if (this.listIdleTimers().length > 0) this.stepping.sight('renewal');
+    if (firedMs.length > 0) this.wakeIdleWaiters();
+  }
+
+  /** A helper that was left waiting for a kernel lock may yet get it. False if that is put off. */
+  private wakeIdleWaiters(): boolean {
+    if (this.tree.waiters.size === 0) return true;
+    if (!this.stepping.sleep({ watches: true })) return false;
+    this.tree.wakeWaiters();
+    this.drive(() => true);
+    return true;
   }
 
   private listIdleTimers(): Timer[] {

@@ -97,6 +97,15 @@ export class EventPump implements Pump {
     return true;
   }
 
+  async fireOverdueTimers(): Promise<boolean> {
+    for (const timer of this.timers.list().filter(({ delayMs }) => delayMs > MAX_TIMER_MS)) {
+      if (timer.dueMs > (this.clock?.elapsed() ?? now())) continue;
+      await this.fire(timer);
+      if (!(await this.drive(Promise.resolve()))) return false;
+    }
+    return true;
+  }
+
   /** For a timer that no acquire or release is waiting for. */
   private async fireAsStep(timer: HeldTimer): Promise<boolean> {
     if (!this.timers.pending.has(timer.id)) return true;

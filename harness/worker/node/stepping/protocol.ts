@@ -33,6 +33,8 @@ export interface LoopOptions {
   draws: Draws;
   /** It will not be asked for more attempts or holds than these, and then ends unasked, which spares waking it. */
   most?: { attempts?: number; holds?: number };
+  /** It tries a lock that nobody holds, and a long timer that a refusal has left may be what frees that. */
+  isNewcomer?: boolean;
   /** Somebody else's code: what it leaves behind in the process is counted. */
   isForeign: boolean;
   /** It first gets one hold elsewhere, unless it has had one. */
