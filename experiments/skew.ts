@@ -6,7 +6,7 @@ import type { Trial } from '../harness/run/trial.ts';
 import { formatDuration } from '../harness/support/duration.ts';
 import { CLOCK_OFFSET } from '../harness/worker/protocol.ts';
 import { follow } from './support/program-calls.ts';
-import { challenge } from './support/rivals.ts';
+import { besiege } from './support/rivals.ts';
 import { type Casting, castLeader, type SteadyState } from './support/steady-state.ts';
 import { lacksShell } from './support/windows.ts';
 import { withVariables } from './support/wrappers.ts';
@@ -62,18 +62,9 @@ async function begin(trial: Trial, leader: Contender): Promise<void> {
   await trial.lead(leader);
 }
 
-/** `wrong` is whose clock is: the leader's, or the first watcher's. */
-async function contest(trial: Trial, { leader, watchers }: SteadyState, wrong: 'leader' | 'watcher'): Promise<void> {
+async function contest(trial: Trial, { leader, watchers }: SteadyState, isOnLeader = false): Promise<void> {
   const { blocking, expires } = trial.setting.lock.info;
-  const misled = wrong === 'leader' ? watchers : watchers.slice(0, 1);
-  // One whose own clock is wrong may rightly notice that, and let go.
-  if (wrong === 'watcher') trial.spare(leader);
-  await challenge(trial, leader, watchers);
-  if (watchers.some(({ holds }) => holds)) return;
-  await trial.awaitLooks(misled, { withinLease: true });
-  await trial.holdOut(misled.slice(0, 1));
-  if (![leader, ...watchers].some(({ holds }) => holds) && wrong === 'leader')
-    trial.giveUp('inconclusive', 'the holder lost its lock: it may have given it up, or a rival may have removed it');
+  await besiege(trial, leader, watchers, { needsLooks: true, isOnLeader });
   // Or its lease would run out while the waiters are seen to be kept out.
   if (blocking && expires && eventsOf(trial, 'renewed').length === 0 && leader.holds) await trial.release(leader);
 }
@@ -86,7 +77,7 @@ const SKEWS: Skew[] = [
       await makeSettable(trial, watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
       await begin(trial, leader);
-      await contest(trial, { leader, watchers }, 'watcher');
+      await contest(trial, { leader, watchers });
     },
   },
   {
@@ -96,7 +87,7 @@ const SKEWS: Skew[] = [
       await makeSettable(trial, [leader]);
       await shift(trial, [leader], 'behind');
       await begin(trial, leader);
-      await contest(trial, { leader, watchers }, 'leader');
+      await contest(trial, { leader, watchers }, true);
     },
   },
   {
@@ -106,7 +97,7 @@ const SKEWS: Skew[] = [
       await begin(trial, leader);
       await trial.volley(watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
-      await contest(trial, { leader, watchers }, 'watcher');
+      await contest(trial, { leader, watchers });
     },
   },
   {

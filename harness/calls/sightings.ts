@@ -44,6 +44,9 @@ const KINDS = {
   'idle loop': ['assumed', (what) => `a loop of sleeps that touches nothing in ${what} rounds never does`],
   program: ['assumed', () => 'random draws, the order of pids and that of a folder pick no other branch'],
   'creates outside': ['assumed', () => 'the files that it makes outside its folder under new names are its own'],
+  'boot time': ['assumed', () => 'it takes no age from the time of boot, which the virtual clock does not move'],
+  'start time': ['assumed', () => "it takes no age from another process's start time"],
+  'processor time': ['assumed', () => 'it does not act on the processor time that it reads'],
   'slow recovery': [
     'assumed',
     () => 'a lock that is freed only by growing old is not wedged; set --wedge-after to call it so',

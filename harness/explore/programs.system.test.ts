@@ -205,7 +205,7 @@ for line in sys.stdin:
     print(answer, flush=True)`,
     );
     const { verdicts } = await search(`cmd:'${PYTHON}' -S -E ${script}`, { from: 'dead-holder', 'wedge-after': '30s' });
-    expect(verdicts).toEqual(['exhausted']);
+    expect(verdicts).toEqual(['budget']);
   });
 
   test('a helper that is left waiting after a refusal gets the lock, and keeps it', async () => {
@@ -232,6 +232,47 @@ except FileExistsError:
 hold()`);
     const { trace } = await find('multi-leader', lock, { pauses: '1', 'pause-for': '11m' });
     expect(trace.waits).toBe('simulated');
+  });
+
+  test("a temporary file's time is the virtual clock's too", async () => {
+    const age = 't=$(mktemp); now=$(stat -c %Y "$t"); rm "$t"; [ $((now - $(stat -c %Y "$lock"))) -gt 600 ]';
+    const lock = shellLock(`mkdir "$lock" 2>/dev/null || { ${age}; } || exit; "$hold"`);
+    expect((await find('multi-leader', lock, { pauses: '1', 'pause-for': '11m' })).trace.waits).toBe('simulated');
+  });
+
+  test('an age that is taken from the time of boot is no ground for a finding', async () => {
+    const lock = pythonLock(`boot = int(open('/proc/stat').read().split('btime ')[1].split()[0])
+guard = os.open(lock, os.O_CREAT | os.O_RDWR)
+fcntl.flock(guard, fcntl.LOCK_EX)
+theirs = os.pread(guard, 20, 0)
+if theirs and time.time() - boot - int(theirs) / 100 < 3700: sys.exit(1)
+os.pwrite(guard, open('/proc/self/stat').read().rsplit(')')[-1].split()[19].encode(), 0)
+os.close(guard)
+hold()`);
+    const flags = { from: 'dead-holder', 'lock-option': ['expires=1h'], 'wedge-after': undefined, budget: '4s' };
+    const { rows } = await search(lock, flags);
+    expect(rows.map(({ verdict }) => verdict)).not.toContain('multi-leader');
+  });
+
+  test('a signal through a pidfd is noticed like any other', async () => {
+    const lock = pythonLock(`try: os.symlink(str(os.getpid()), lock)
+except FileExistsError:
+    try: signal.pidfd_send_signal(os.pidfd_open(int(os.readlink(lock))), signal.SIGCONT)
+    finally: os._exit(1)
+hold()
+os.unlink(lock)`);
+    expect((await search(lock)).rows).toMatchObject([
+      { verdict: 'unsupported', detail: expect.stringContaining('SIGCONT') },
+    ]);
+  });
+
+  test('a pass names the clocks that are left to the kernel', async () => {
+    const lock = pythonLock(`time.process_time(), open('/proc/1/stat').read()
+fcntl.flock(os.open(lock, os.O_CREAT), fcntl.LOCK_EX)
+hold()`);
+    expect((await search(lock)).rows).toMatchObject([
+      { verdict: 'exhausted', detail: expect.stringMatching(/start time.*processor time/) },
+    ]);
   });
 
   test('a run that is killed while its background holds has not done its work', async () => {

@@ -65,16 +65,17 @@ test('the long timer of a dead holder, or of one that never held, excuses no wed
 });
 
 test.each([
-  ['60s', 'exhausted'],
+  [undefined, 'budget'],
+  ['60s', 'budget'],
   ['200ms', 'wedged'],
 ])('a sweep that comes 15 s after a refusal, with a deadline of %s, is %s', async (deadline, verdict) => {
   const members = `async tryAcquire({ path }) {
     const hold = folder(path) || (isSwept.has(path) && folder(path + '.next'));
-    if (!hold) setTimeout(() => isSwept.add(path), 15_000).unref();
+    if (!hold && !sweeps.has(path)) sweeps.set(path, setTimeout(() => isSwept.add(path), 15_000).unref());
     return hold || null;
   }`;
   const flags = { from: 'dead-holder', 'wedge-after': deadline };
-  expect((await search(members, flags, 'const isSwept = new Set();')).verdicts).toEqual([verdict]);
+  expect((await search(members, flags, 'const isSwept = new Set(), sweeps = new Map();')).verdicts).toEqual([verdict]);
 });
 
 test("a timer that the schedule's end cuts off does not hang the process's next use", async () => {

@@ -86,7 +86,16 @@ export type WorkerReport =
   | { type: 'lost'; since: number; atOnce?: boolean }
   | { type: 'releasing' }
   | { type: 'released' }
-  | { type: 'error'; since: number; phase: Phase | 'connect'; message: string; code?: string; injected?: boolean }
+  /** `mayBeTimeLimit`: it ended a wait, and is neither a failed call nor a slip in the code. */
+  | {
+      type: 'error';
+      since: number;
+      phase: Phase | 'connect';
+      message: string;
+      code?: string;
+      injected?: boolean;
+      mayBeTimeLimit?: boolean;
+    }
   /** `creates`: an open that may make the file. `probes`: it asks about a process, and not about a file. */
   | ({ type: 'call'; result: string; creates?: boolean; probes?: boolean } & CallRecord & CallDetails)
   /** The worker is blocked just after this call, until it is killed or let go. */

@@ -48,7 +48,7 @@ const EVENTS = new Map<unknown, z.ZodType>(
     lost: event({ who, since }, { atOnce: flag }),
     releasing: BY_CONTENDER,
     released: BY_CONTENDER,
-    error: event({ who, since }, { phase: text, message: text, code: text, injected: flag }),
+    error: event({ who, since }, { phase: text, message: text, code: text, injected: flag, mayBeTimeLimit: flag }),
     call: CALL,
     held: CALL,
     wanting: BY_CONTENDER,

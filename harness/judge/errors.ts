@@ -1,6 +1,7 @@
 // Which failures in a history are the lock's own, and which the experiment asked for.
 import { type EventOf, type History, type HistoryEvent, latest } from '../history/events.ts';
 import type { Interval } from './holds.ts';
+import { isTimeLimit } from './time-limits.ts';
 
 export interface Failures {
   error?: string;
@@ -59,7 +60,7 @@ export function findFailures({ events }: History): Failures {
         ({ start, end, only }) => event.since <= end && latest(event) >= start && (only?.includes(event.who) ?? true),
       );
       if (event.code === 'ELOCKUNSUPPORTED') failures.unsupported ??= event.message;
-      else if (event.injected || inOutage) failures.expectedErrors++;
+      else if (event.injected || inOutage || isTimeLimit(event, events)) failures.expectedErrors++;
       else failures.error ??= `${event.phase} threw: ${event.message}`;
     }
   }

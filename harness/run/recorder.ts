@@ -1,7 +1,8 @@
 // Writes a trial's history on one clock, and lets the trial wait for what it holds. That is the site's own clock if it
 // has one, so that its workers' readings stay exact; otherwise it is the runner's.
-import type { HistoryEvent, RunnerReport } from '../history/events.ts';
+import type { EventOf, HistoryEvent, RunnerReport } from '../history/events.ts';
 import type { Host, HostClock } from '../hosts/host.ts';
+import { isTimeLimit } from '../judge/time-limits.ts';
 import { now } from '../support/clock.ts';
 import { round } from '../support/numbers.ts';
 import type { Report } from '../worker/protocol.ts';
@@ -80,9 +81,13 @@ export class Recorder {
 
   private add(event: HistoryEvent): void {
     this.events.push(event);
-    if (event.type === 'error') this.spoiled ||= !event.injected && !this.inOutage && event.since > this.outageEnd;
+    if (event.type === 'error') this.spoiled ||= !this.isExpected(event);
     else this.spoiled ||= ['hung', 'failed', 'inconclusive', 'unsupported'].includes(event.type);
     for (const watcher of this.watchers) watcher();
+  }
+
+  private isExpected(error: EventOf<'error'>): boolean {
+    return error.injected || this.inOutage || error.since <= this.outageEnd || isTimeLimit(error, this.events);
   }
 
   private read(): number {

@@ -6,7 +6,7 @@ import { asideFolder } from '../worker/paths.ts';
 import { awaitRefusals, dismiss, halt, release, volley, watch } from './attempts.ts';
 import type { Contender, StartOptions } from './contender.ts';
 import { end, type FaultOptions, fault, type KillOptions, outage, type PauseOptions, pause } from './faults.ts';
-import { awaitLooks, holdOut } from './long-hold.ts';
+import { awaitLooks, holdOut, isLeaseEnding } from './long-hold.ts';
 import { holdCalls } from './node-contender.ts';
 import { awaitSuccessor, volleyUntilWon } from './recovery.ts';
 import type { Setting, Timing } from './setting.ts';
@@ -98,8 +98,13 @@ export class Trial {
   }
 
   /** The rivals go on trying beside the holder until the wedge deadline, or for as long as its lease allows. */
-  holdOut(rivals: readonly Contender[]): Promise<void> {
-    return holdOut(this.#context, rivals);
+  holdOut(rivals: readonly Contender[], { spares = true } = {}): Promise<boolean> {
+    return holdOut(this.#context, rivals, spares);
+  }
+
+  /** The holder's lease has not been seen to be renewed, and may soon be given up or rightly taken. */
+  get isLeaseEnding(): boolean {
+    return isLeaseEnding(this.#context);
   }
 
   /** Says that nothing will be done to this holder. If it loses the lock all the same, that is `dropped`. */

@@ -73,8 +73,8 @@ export function checkHold(value: unknown, blocking: boolean): Hold | null {
   const hold = value as Partial<Hold> | null | undefined;
   if (typeof hold?.release !== 'function') {
     const expected = blocking ? 'acquire() must return a hold' : 'tryAcquire() must return null or a hold';
-    throw new Error(`${expected} with a release() function, but returned ${hold === null ? 'null' : typeof hold}`);
+    throw new TypeError(`${expected} with a release() function, but returned ${hold === null ? 'null' : typeof hold}`);
   }
-  if (hold.token !== undefined && !Number.isFinite(hold.token)) throw new Error("the hold's token is not a number");
+  if (hold.token !== undefined && !Number.isFinite(hold.token)) throw new TypeError("the hold's token is not a number");
   return hold as Hold;
 }

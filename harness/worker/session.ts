@@ -13,6 +13,7 @@ import { addTap } from './node/intercept/steps.ts';
 import type { AnyLock, Wait } from './program/parts.ts';
 import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
+import { mayBeTimeLimit } from './time-limit.ts';
 
 export class Session {
   readonly lock: AnyLock;
@@ -79,7 +80,9 @@ export class Session {
     const message = describeError(error, this.context);
     this.failed = true;
     const injected = this.injecting || undefined;
-    this.report({ type: 'error', since, phase, message, code: codeOf(error), injected });
+    const endsWait = phase === 'acquire' && !this.wait;
+    const isLate = (endsWait && mayBeTimeLimit(this.lock, error, this.readClock() - since)) || undefined;
+    this.report({ type: 'error', since, phase, message, code: codeOf(error), injected, mayBeTimeLimit: isLate });
   }
 
   enter(phase: Phase): void {

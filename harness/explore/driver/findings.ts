@@ -93,15 +93,17 @@ export class Findings {
       const tries = MAX_TRIES[this.site.setting.lock.isTraced ? 'program' : 'module'];
       const refusals = await findLateWin(shrunk, tries, rules, teacher);
       if (refusals !== undefined) {
+        const timer = this.sightings.named('long timer');
+        const remedy = timer && `; if its timer of ${timer} did that, shorten it`;
         this.doubts.set(
           flaw,
-          `a lock that nobody held was had only after ${refusals} refusals, more than a search tries`,
+          `a lock that nobody held was had only after ${refusals} refusals, more than a search tries${remedy}`,
         );
         return;
       }
     }
     const draft = draftTrace(shrunk, flaw, this.site, variations, rules.model.traits.quiet);
-    if (draft.waits === 'simulated' && this.sightings.has('clock')) {
+    if (draft.waits === 'simulated' && (this.sightings.has('clock') || this.sightings.has('boot time'))) {
       this.doubts.set(flaw, `a schedule that was ${flaw} has waits that cannot be simulated for this lock`);
       return;
     }

@@ -24,7 +24,7 @@ export interface Role {
   host: number;
   rank: number;
   most?: LoopOptions['most'];
-  isNewcomer?: boolean;
+  longTimersAfter?: number;
 }
 
 export interface NodeExecutionOptions {
@@ -173,7 +173,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
   private async start(who: number): Promise<NodeContender> {
     const { context, options } = this;
     const { virtual, quiet, seat, isReplay = false, isUnranked = false } = options;
-    const { rank, most, isNewcomer } = options.roles.find((role) => role.who === who) as Role;
+    const { rank, most, longTimersAfter } = options.roles.find((role) => role.who === who) as Role;
     const worker = this.reserved.get(who) as Worker;
     this.reserved.delete(who);
     const contender = context.contenders.adopt(worker, { id: idOf(rank, context.dir, this.has('falling-ids')) });
@@ -198,7 +198,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
       hasCaches: lock.isTraced && hasCaches(site),
       rank,
       most,
-      isNewcomer,
+      longTimersAfter,
       draws: this.has('lowest-draws') ? 'lowest' : this.has('highest-draws') ? 'highest' : 'seeded',
       isForeign,
       warmsUp,

@@ -6,6 +6,7 @@ import { now } from '../../support/clock.ts';
 import type { ClockStart, SavedEntry, Seat } from '../../worker/node/stepping/protocol.ts';
 import { hostOf } from '../model/audit.ts';
 import type { Owner } from '../model/footprint.ts';
+import { LONG_TIMERS_AFTER } from '../model/long-audit.ts';
 import { DEAD_HOLDER, NEWCOMER } from '../model/state.ts';
 import { type Execution, type ExecutionPlan, type Executor, LOST_CONTACT, SearchOver } from './executor.ts';
 import { makeFirstRuns, type RunAlone } from './first-runs.ts';
@@ -120,7 +121,7 @@ export class NodeExecutor implements Executor {
         roles: cast.map((who) => ({
           ...roleOf(who, this.hosts),
           most: who < DEAD_HOLDER ? { attempts } : { holds: 1 },
-          isNewcomer: who >= NEWCOMER,
+          longTimersAfter: who >= NEWCOMER ? LONG_TIMERS_AFTER : undefined,
         })),
         variations,
         quiet,

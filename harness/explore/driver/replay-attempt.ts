@@ -44,7 +44,7 @@ export class ReplayAttempt {
       who,
       host,
       rank: rank ?? who + 1,
-      isNewcomer: role === 'newcomer',
+      longTimersAfter: role === 'newcomer' ? 1 : undefined,
     }));
     // One more asks the invariant, since all the others may be dead.
     const witness = steps.some(({ type }) => type === 'invariant')

@@ -4,6 +4,12 @@ import type { Rules } from './rules.ts';
 import type { Teacher } from './search.ts';
 import { type Audit, type Move, type State, stepOf } from './state.ts';
 
+/**
+ * More tries than any other audit has. Only then do a newcomer's long timers fire: they are not searched, so a lock that
+ * they free is not wedged, but must not pass either.
+ */
+export const LONG_TIMERS_AFTER = 24;
+
 /** After how many refusals somebody does get the lock, if that is what happens when the audit of `wedged` goes on. */
 export async function findLateWin(
   wedged: State,

@@ -19,11 +19,11 @@ export function phraseRequest(verb: Verb, { leaseMs, id, path }: Context): strin
   return `${verb} ${leaseMs} ${id} ${path}`;
 }
 
-/** Throws what the program reports as an error. */
+/** Throws what the program reports as an error. `isReported` tells that from a breach of the protocol. */
 export function readAnswer(line: string | undefined): { held: boolean; token?: number } {
   const [word, ...rest] = line?.split(' ') ?? [];
   const reason = rest.join(' ') || 'the program gave no reason';
-  if (word === 'error') throw new Error(reason);
+  if (word === 'error') throw Object.assign(new Error(reason), { isReported: true });
   if (word === 'unsupported') throw unsupported(reason);
   return { held: word === 'held', token: rest[0] === undefined ? undefined : Number(rest[0]) };
 }

@@ -1,4 +1,5 @@
 // A traced program's clocks and file times, which the tracer answers for.
+import type { Sight } from './escapes.ts';
 import { STATX } from './file-calls.ts';
 import { readWord, words, writeWord } from './kernel.ts';
 import { peek, poke } from './memory.ts';
@@ -54,14 +55,16 @@ function replaceUptime(thread: Thread, number: number, clock: ProgramClock): voi
   };
 }
 
-export function answerClock(tracer: Tracer, thread: Thread, clock: ProgramClock): void {
+export function answerClock(tracer: Tracer, thread: Thread, clock: ProgramClock, sight: Sight): void {
   const number = registers.number();
+  if (number === TIMES) sight('processor time');
   if (number === SYSINFO || number === TIMES) {
     replaceUptime(thread, number, clock);
     return void tracer.resume(thread);
   }
   const origin = originOf(number === CLOCK_GETTIME ? registers.int(0) : 0, clock);
   if (origin === undefined) {
+    sight('processor time');
     tracer.resume(thread);
     return;
   }

@@ -8,7 +8,7 @@ import { MMAP } from './file-calls.ts';
 import { peek } from './memory.ts';
 import { isInstalled, isWithin, nameOf } from './paths.ts';
 import { registers } from './registers.ts';
-import type { Thread } from './tracer.ts';
+import type { Process, Thread } from './tracer.ts';
 
 export type Sight = (kind: SightingKind, what?: string) => void;
 
@@ -17,6 +17,7 @@ const NOTICED: Record<number, [SightingKind, string]> = {
   29: ['resource', 'System V shared memory'],
   64: ['resource', 'a System V semaphore'],
   68: ['resource', 'a System V message queue'],
+  98: ['processor time', 'getrusage'],
   155: ['view', 'pivot_root'],
   161: ['view', 'chroot'],
   165: ['view', 'mount'],
@@ -34,6 +35,7 @@ const [AF_UNIX, AF_NETLINK] = [1, 16];
 const HARMLESS_SOCKETS = /^\/(dev\/log$|(var\/)?run\/(nscd|systemd)\/)/;
 const SPECIAL: [path: RegExp, kind?: SightingKind][] = [
   [/^\/proc\/(uptime|timer_list|driver\/rtc)$/, 'clock'],
+  [/^\/proc\/stat$/, 'boot time'],
   [/^\/proc\/locks$/, 'resource'],
   [/^\/(proc|sys)\/|^\/dev\/(?!shm\/|mqueue\/)|\/__pycache__(\/|$)|^[^/]/],
 ];
@@ -54,10 +56,15 @@ export class Escapes {
   private readonly sight: Sight;
   /** What it has made outside the folder under a name that was not there. */
   private readonly temporary: string[] = [];
+  private readonly startedJavas = new WeakSet<Process>();
 
   constructor(folder: string, sight: Sight) {
     this.folder = folder;
     this.sight = sight;
+  }
+
+  isTemporary(path: string): boolean {
+    return this.temporary.some((own) => isWithin(path, own));
   }
 
   /** For a call that names no file. */
@@ -91,8 +98,9 @@ export class Escapes {
     const first = paths[0] as string;
     if (!writes && (isInstalled(first) || isOurHold(first))) return;
     if (first === '/proc/uptime' && showsNoAge(thread)) return;
+    if (first === '/proc/stat' && this.isJavaStarting(thread)) return;
     for (const path of paths) {
-      if (isWithin(path, this.folder) || this.temporary.some((own) => isWithin(path, own))) continue;
+      if (isWithin(path, this.folder) || this.isTemporary(path)) continue;
       const special = SPECIAL.find(([pattern]) => pattern.test(path));
       if (special?.[1]) this.sight(special[1], path);
       // Finding or making the way to its folder.
@@ -108,5 +116,12 @@ export class Escapes {
       else
         this.sight(wantsNew ? 'creates outside' : isLog ? 'logs' : writes ? 'writes outside' : 'reads outside', path);
     }
+  }
+
+  /** The JVM reads /proc/stat once as it starts, for the processors' load. */
+  private isJavaStarting(thread: Thread): boolean {
+    if (nameOf(thread) !== 'java' || this.startedJavas.has(thread.process)) return false;
+    this.startedJavas.add(thread.process);
+    return true;
   }
 }

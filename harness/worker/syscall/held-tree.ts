@@ -162,7 +162,7 @@ export class HeldTree implements Policy {
     const number = registers.number();
     this.hasJustSlept = false;
     if (FILE_CALLS[number]) this.onFileCall(thread);
-    else if (CLOCK_CALLS.includes(number)) answerClock(tracer, thread, this.clock);
+    else if (CLOCK_CALLS.includes(number)) answerClock(tracer, thread, this.clock, this.rules.sight);
     else if (number === IO_URING_SETUP) tracer.answer(thread, -ENOSYS);
     else if (AFFINITY_CALLS.includes(number)) this.onAffinityCall(thread);
     else if (thread.tid === this.unborn) this.watchBirth(thread);
@@ -223,7 +223,7 @@ export class HeldTree implements Policy {
     else if (decoded?.waits && rebound === 'wait') this.parkWaiter(thread);
     else if (!decoded || isMark || !this.hold(thread, this.picker.pickFileCall(thread, decoded))) {
       // A look that is no step must see the same times as one that is.
-      if (decoded?.op === 'stat' && decoded.paths[0]?.startsWith(this.rules.folder)) {
+      if (decoded?.op === 'stat' && this.picker.isLocksOwn(decoded.paths[0] as string)) {
         thread.onReturn = (result: number): void => void (result >= 0 && this.translate(thread));
       }
       this.tracer.resume(thread);

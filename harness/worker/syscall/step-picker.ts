@@ -1,7 +1,7 @@
 // Decides which of a traced tree's calls are steps: those that another contender could notice, or be noticed by.
 import { mayChange } from '../../calls/effects.ts';
 import { quietKey } from '../../calls/quiet.ts';
-import { answersToPid } from '../../support/process-tree.ts';
+import { answersToPid, readProc } from '../../support/process-tree.ts';
 import { type Decoded, decodeCall } from './decode.ts';
 import { Endings, isFatal } from './endings.ts';
 import { Escapes, type Sight } from './escapes.ts';
@@ -29,7 +29,18 @@ export interface Picked {
 }
 
 const [GETPGID, GETSID, EXIT_GROUP, EXECVEAT, PIDFD_OPEN, CLOSE_RANGE] = [121, 124, 231, 322, 434, 436];
-export const PROCESS_CALLS = [NR.kill, NR.execve, GETPGID, GETSID, EXIT_GROUP, EXECVEAT, PIDFD_OPEN, CLOSE_RANGE];
+const [SIGQUEUE, PIDFD_SEND_SIGNAL] = [129, 424];
+const SIGNAL_CALLS = [NR.kill, SIGQUEUE, PIDFD_SEND_SIGNAL];
+export const PROCESS_CALLS = [
+  ...SIGNAL_CALLS,
+  NR.execve,
+  GETPGID,
+  GETSID,
+  EXIT_GROUP,
+  EXECVEAT,
+  PIDFD_OPEN,
+  CLOSE_RANGE,
+];
 const [WRITEV, SIGKILL] = [20, 9];
 const PROCESS_PATH = /^\/proc(?:\/(\d+)(?:\/|$)|$)/;
 const TEXT_BYTES = 1024;
@@ -40,6 +51,12 @@ export function peekWritten({ tid }: Thread): string {
   const [address, length] =
     vector?.length === 16 ? [readWord(vector, 0), readWord(vector, 8)] : [registers.word(1), registers.word(2)];
   return peek(tid, address, Math.min(length, TEXT_BYTES)).toString();
+}
+
+/** Undefined for a pidfd whose process is gone. */
+function readTarget({ tid }: Thread, number: number): number | undefined {
+  if (number !== PIDFD_SEND_SIGNAL) return registers.int(0);
+  return Number(/^Pid:\s+(\d+)/m.exec(readProc(tid, `fdinfo/${registers.int(0)}`))?.[1]) || undefined;
 }
 
 function aboutProcess(thread: Thread, name: string, op: SystemCall['op'], subject = ''): Picked {
@@ -63,6 +80,11 @@ export class StepPicker {
 
   onExec(thread: Thread): void {
     this.escapes.checkProgram(thread);
+  }
+
+  /** Whether the times of this file are the lock's own doing. */
+  isLocksOwn(path: string): boolean {
+    return path.startsWith(this.rules.folder) || this.escapes.isTemporary(path);
   }
 
   decode(thread: Thread): Decoded | undefined {
@@ -138,6 +160,7 @@ export class StepPicker {
   /** One who lists /proc, as ps does, looks at every process in that one step. */
   private pickLookAtProcess(thread: Thread, decoded: Decoded, pid: string | undefined): Picked | undefined {
     const isOwn = pid !== undefined && this.tracer.threads.has(Number(pid));
+    if (!isOwn && decoded.paths[0]?.endsWith('/stat')) this.rules.sight('start time');
     if (isOwn || (pid === undefined && decoded.op !== 'open') || this.habits.get(thread.process) === 'lists') {
       return undefined;
     }
@@ -146,7 +169,9 @@ export class StepPicker {
   }
 
   private pickSignalOrProbe(thread: Thread, number: number): Picked | undefined {
-    const [pid, signal] = [registers.int(0), number === NR.kill ? registers.int(1) : 0];
+    const isSignal = SIGNAL_CALLS.includes(number);
+    const [pid, signal] = [readTarget(thread, number), isSignal ? registers.int(1) : 0];
+    if (pid === undefined) return aboutProcess(thread, 'kill', 'probe', `-${signal} PID`);
     const own = pid === 0 ? thread : this.tracer.threads.get(Math.abs(pid));
     if (own) {
       // Nothing can hold SIGKILL back once it is sent.
@@ -155,7 +180,7 @@ export class StepPicker {
     }
     if (signal !== 0 && this.tracer.departed.has(Math.abs(pid))) return undefined;
     if (signal !== 0 && answersToPid(pid)) this.rules.sight('signal', nameSignal(signal));
-    const name = number === NR.kill ? 'kill' : number === PIDFD_OPEN ? 'pidfd_open' : 'getpgid';
-    return aboutProcess(thread, name, 'probe', number === NR.kill ? `-${signal} PID` : 'PID');
+    const name = isSignal ? 'kill' : number === PIDFD_OPEN ? 'pidfd_open' : 'getpgid';
+    return aboutProcess(thread, name, 'probe', isSignal ? `-${signal} PID` : 'PID');
   }
 }

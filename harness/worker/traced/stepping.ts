@@ -36,8 +36,8 @@ export interface TracedLock extends AnyLock {
   beginSchedule(stepping: Stepping): void;
   /** Offers to fire, each as a step, the timers that nothing is waiting for. */
   fireTimers(holds: boolean): void;
-  /** Fires the timers that are too long for that, if their time has passed. */
-  fireOverdueTimers(): void;
+  /** Fires the timers that are too long for that, or only the `overdue` ones. */
+  fireLongTimers(overdue: boolean): void;
   /** It still has a timer, or waits for a kernel lock. */
   mayActLater(): boolean;
   /** Nothing of it is running. */

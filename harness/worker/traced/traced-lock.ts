@@ -63,7 +63,7 @@ export async function createTracedLock(spec: TracedSpec, name: string): Promise<
       driver = undefined;
     },
     fireTimers: (holds: boolean): void => driver?.fireIdleTimers(holds),
-    fireOverdueTimers: (): void => driver?.fireOverdueTimers(),
+    fireLongTimers: (overdue: boolean): void => driver?.fireLongTimers(overdue),
     mayActLater: (): boolean => driver?.mayActLater ?? false,
     isGone: (): boolean => driver?.tree.isEmpty ?? true,
     killAll: (): void => driver?.tree.kill(),

@@ -58,8 +58,8 @@ export class TracedPump implements Pump {
     return this.catching(() => this.lock.fireTimers(this.session.hold !== undefined));
   }
 
-  fireOverdueTimers(): Promise<boolean> {
-    return this.catching(() => this.lock.fireOverdueTimers());
+  fireLongTimers(overdue: boolean): Promise<boolean> {
+    return this.catching(() => this.lock.fireLongTimers(overdue));
   }
 
   leave(): Promise<boolean> {

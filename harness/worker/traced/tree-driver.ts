@@ -72,10 +72,10 @@ export class TreeDriver {
     return this.hasWorkLeft || this.tree.timers.list().some(({ isNap }) => !isNap);
   }
 
-  /** Those that `fireIdleTimers` leaves alone, once their time has passed. */
-  fireOverdueTimers(): void {
+  /** Those that `fireIdleTimers` leaves alone. */
+  fireLongTimers(overdue: boolean): void {
     for (const timer of this.tree.timers.list().filter(mayBeRuntimesLongOne)) {
-      if (timer.dueMs > this.clock.elapsed() || !this.tree.timers.has(timer)) continue;
+      if ((overdue && timer.dueMs > this.clock.timerTime()) || !this.tree.timers.has(timer)) continue;
       this.fire(timer, timer.dueMs);
       this.drive(() => true);
     }

@@ -13,8 +13,8 @@ export interface Pump {
   drive(operation: Promise<unknown>): Promise<boolean>;
   /** Fires once each timer that the lock has left running: a heartbeat, or a clean-up that it has put off. */
   fireTimers(): Promise<boolean>;
-  /** Fires those that are too long for that, if their time has passed. It is no step of its own. */
-  fireOverdueTimers(): Promise<boolean>;
+  /** Fires those that are too long for that, or only the `overdue` ones. It is no step of its own. */
+  fireLongTimers(overdue: boolean): Promise<boolean>;
   /** Whether a timer is left that was not fired. */
   mayActLater(): boolean;
   leave(): Promise<boolean>;
@@ -36,8 +36,10 @@ export class ContenderLoop {
   async run(): Promise<boolean> {
     const { session, pump } = this;
     let { attempts = Number.POSITIVE_INFINITY, holds = Number.POSITIVE_INFINITY } = this.options.most ?? {};
+    const { longTimersAfter = Number.POSITIVE_INFINITY, isReplay } = this.options;
+    let tries = 0;
     while (this.begin('acquire', (attempts-- <= 0 || holds <= 0) && session.isAtRest)) {
-      if (this.options.isNewcomer && pump.mayActLater() && !(await pump.fireOverdueTimers())) return false;
+      if (tries++ >= longTimersAfter && !(await pump.fireLongTimers(isReplay))) return false;
       if (!(await pump.drive(session.acquire()))) return false;
       if (session.hold) holds--;
       if (!session.hold) session.report({ type: 'refused' });

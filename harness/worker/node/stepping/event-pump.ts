@@ -97,9 +97,9 @@ export class EventPump implements Pump {
     return true;
   }
 
-  async fireOverdueTimers(): Promise<boolean> {
+  async fireLongTimers(overdue: boolean): Promise<boolean> {
     for (const timer of this.timers.list().filter(({ delayMs }) => delayMs > MAX_TIMER_MS)) {
-      if (timer.dueMs > (this.clock?.elapsed() ?? now())) continue;
+      if (overdue && timer.dueMs > this.timers.readClock()) continue;
       await this.fire(timer);
       if (!(await this.drive(Promise.resolve()))) return false;
     }

@@ -33,8 +33,8 @@ export interface LoopOptions {
   draws: Draws;
   /** It will not be asked for more attempts or holds than these, and then ends unasked, which spares waking it. */
   most?: { attempts?: number; holds?: number };
-  /** It tries a lock that nobody holds, and a long timer that a refusal has left may be what frees that. */
-  isNewcomer?: boolean;
+  /** After so many attempts, timers that are too long to be steps fire before each. In a replay, only once they are due. */
+  longTimersAfter?: number;
   /** Somebody else's code: what it leaves behind in the process is counted. */
   isForeign: boolean;
   /** It first gets one hold elsewhere, unless it has had one. */

@@ -1,0 +1,67 @@
+// A holder that is kept in place for long must not get a sound lock blamed, nor a broken one excused.
+import { expect, test } from 'vitest';
+import { run, writeLock, writeTemp } from '../harness/testing/cli.ts';
+
+const SLEEP = "import { setTimeout as sleep } from 'node:timers/promises';";
+const verdictsOf = async (lock, flags) =>
+  (await run(`--trials 1 --wedge-after 600ms --watch 20ms ${flags}`, ['--locks', lock])).trials.map(
+    (row) => row.verdict,
+  );
+
+const givingUp = (how) =>
+  writeLock(
+    `async acquire({ path }) {
+      for (let tries = 0; tries < 10; tries++, await sleep(10)) { const hold = excl(path); if (hold) return hold; }
+      ${how};
+    }`,
+    SLEEP,
+  );
+
+test("a waiter's time limit may run out beside such a holder, whichever waiter it is", async () => {
+  const lock = givingUp("throw new Error('timed out')");
+  expect(await verdictsOf(lock, '--exp skew,pause --procs 3')).toEqual(['ok', 'ok']);
+});
+
+test.each([
+  ['a failed call', "fs.readFileSync(path + '.absent')"],
+  ['a slip in its code', 'JSON.parse("{")'],
+  ['an answer that is no hold', 'return null'],
+])('%s after a wait is no time limit', async (_, how) => {
+  expect(await verdictsOf(givingUp(how), '--exp skew --procs 2')).toEqual(['error']);
+});
+
+test.skipIf(process.platform !== 'linux' || process.arch !== 'x64').each([
+  ['echo error timed out', 'ok'],
+  ['echo what', 'error'],
+])('a program that ends its wait with `%s` is %s', async (how, verdict) => {
+  const script = writeTemp(
+    'wait.sh',
+    `echo 'lockrace 1 waits=true'
+    while read -r verb lease id path; do case $verb in
+      acquire) if mkdir "$path" 2>/dev/null; then lock=$path; echo held; else sleep 0.1; ${how}; fi;;
+      release) rmdir "$lock"; echo released;;
+    esac; done`,
+  );
+  expect(await verdictsOf(`cmd:sh ${script}`, '--exp skew --procs 2')).toEqual([verdict]);
+});
+
+test('a careful lease that is never renewed may give up at half its term', async () => {
+  const lock = writeLock(`expires: true, async tryAcquire({ path, leaseMs, lost }) {
+    const hold = excl(path);
+    const timer = hold && setTimeout(lost, leaseMs / 2);
+    return hold && { release() { clearTimeout(timer); hold.release(); } };
+  }`);
+  const { trials } = await run(`--exp skew --procs 2 --trials 1 --lease 3s --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'ok' }]);
+});
+
+test('a waiter that polls is seen to, though nobody is seen to renew', async () => {
+  const lock = writeLock(
+    `expires: true, async acquire({ path, signal }) {
+      for (;; await sleep(20, null, { signal })) { const hold = excl(path); if (hold) return hold; }
+    }`,
+    SLEEP,
+  );
+  const { trials } = await run(`--exp skew --procs 4 --trials 1 --lease 4s --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'ok' }]);
+});
