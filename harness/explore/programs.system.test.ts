@@ -245,13 +245,12 @@ hold()`);
 guard = os.open(lock, os.O_CREAT | os.O_RDWR)
 fcntl.flock(guard, fcntl.LOCK_EX)
 theirs = os.pread(guard, 20, 0)
-if theirs and time.time() - boot - int(theirs) / 100 < 3700: sys.exit(1)
+if theirs and (time.time() - os.fstat(guard).st_mtime < 60 or time.time() - boot - int(theirs) / 100 < 3700): sys.exit(1)
 os.pwrite(guard, open('/proc/self/stat').read().rsplit(')')[-1].split()[19].encode(), 0)
 os.close(guard)
 hold()`);
-    const flags = { from: 'dead-holder', 'lock-option': ['expires=1h'], 'wedge-after': undefined, budget: '4s' };
-    const { rows } = await search(lock, flags);
-    expect(rows.map(({ verdict }) => verdict)).not.toContain('multi-leader');
+    const { rows } = await search(lock, { 'lock-option': ['expires=1h'], pauses: '1', 'pause-for': '2m' });
+    expect(rows).toMatchObject([{ verdict: 'budget', detail: expect.stringContaining('cannot be simulated') }]);
   });
 
   test('a signal through a pidfd is noticed like any other', async () => {
