@@ -24,10 +24,27 @@ test("a waiter's time limit may run out beside such a holder, whichever waiter i
 
 test.each([
   ['a failed call', "fs.readFileSync(path + '.absent')"],
+  ['a failed call in other words', "throw new Error('could not acquire', { cause: new Error('EIO: rename') })"],
+  ['an error of its own', "throw new Error('the owner file is corrupt')"],
   ['a slip in its code', 'JSON.parse("{")'],
   ['an answer that is no hold', 'return null'],
 ])('%s after a wait is no time limit', async (_, how) => {
   expect(await verdictsOf(givingUp(how), '--exp skew --procs 2')).toEqual(['error']);
+});
+
+test('a step of the clock that runs out a time limit has shown nothing', async () => {
+  const lock = writeLock(
+    `async acquire({ path, signal }) {
+      for (const end = Date.now() + 10_000; Date.now() < end; await sleep(10, null, { signal })) {
+        const hold = excl(path);
+        if (hold) return hold;
+      }
+      throw new Error('timed out');
+    }`,
+    SLEEP,
+  );
+  const { trials } = await run(`--exp skew --procs 2 --trials 3 --wedge-after 300ms --watch 100ms --locks ${lock}`);
+  expect(trials.map((row) => row.verdict)).toEqual(['ok', 'ok', 'inconclusive']);
 });
 
 test.skipIf(process.platform !== 'linux' || process.arch !== 'x64').each([

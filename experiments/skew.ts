@@ -69,6 +69,14 @@ async function contest(trial: Trial, { leader, watchers }: SteadyState, isOnLead
   if (blocking && expires && eventsOf(trial, 'renewed').length === 0 && leader.holds) await trial.release(leader);
 }
 
+/** Whether the step ran out the time limit of the one wait that could have met it. A limit that later waits share is not that. */
+function hasCutWaitShort(trial: Trial): boolean {
+  const [step] = eventsOf(trial, 'fault');
+  const errors = eventsOf(trial, 'error').filter(({ who }) => who === step?.who);
+  const cut = step && errors.find(({ since, t }) => since < step.t && step.t < t);
+  return cut !== undefined && !errors.some(({ since, t }) => since > cut.t && t - since < 1.5 * (cut.t - cut.since));
+}
+
 const SKEWS: Skew[] = [
   {
     name: 'watcher ahead',
@@ -98,6 +106,8 @@ const SKEWS: Skew[] = [
       await trial.volley(watchers.slice(0, 1));
       await shift(trial, watchers.slice(0, 1), 'ahead');
       await contest(trial, { leader, watchers });
+      if (hasCutWaitShort(trial))
+        trial.giveUp('inconclusive', "the step ran out the waiter's own time limit; give it one of over a minute");
     },
   },
   {

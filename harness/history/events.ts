@@ -86,7 +86,7 @@ export type WorkerReport =
   | { type: 'lost'; since: number; atOnce?: boolean }
   | { type: 'releasing' }
   | { type: 'released' }
-  /** `mayBeTimeLimit`: it ended a wait, and is neither a failed call nor a slip in the code. */
+  /** `mayBeTimeLimit`: it ended a wait, and says that the lock gave up or was refused. */
   | {
       type: 'error';
       since: number;

@@ -14,10 +14,14 @@ function isBesideHolder({ t }: EventOf<'error'>, events: readonly HistoryEvent[]
   return hasFault && holders.size > 0;
 }
 
+function withoutNumbers({ message }: EventOf<'error'>): string {
+  return message.replace(/[\d.]+/g, '');
+}
+
 /** A limit that was seen to run out so may also do that just after the holder has gone. */
 export function isTimeLimit(error: EventOf<'error'>, events: readonly HistoryEvent[]): boolean {
   if (!error.mayBeTimeLimit) return false;
   const isAlike = (one: HistoryEvent): one is EventOf<'error'> =>
-    one.type === 'error' && one.mayBeTimeLimit === true && one.message === error.message;
+    one.type === 'error' && one.mayBeTimeLimit === true && withoutNumbers(one) === withoutNumbers(error);
   return events.filter(isAlike).some((one) => isBesideHolder(one, events));
 }

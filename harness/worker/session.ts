@@ -25,7 +25,7 @@ export class Session {
   phaseNumber = 0;
   /** Set by whatever fails a call on purpose: errors from then on are expected. */
   injecting = false;
-  /** The lock has thrown. */
+  /** The lock has thrown, other than for a time limit. */
   failed = false;
   /** It is leaving at the runner's order, and not on a signal. */
   answersLeave = false;
@@ -78,10 +78,10 @@ export class Session {
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
   reportError(error: unknown, since: number = this.lastReading, phase: Phase | 'connect' = this.phase): void {
     const message = describeError(error, this.context);
-    this.failed = true;
     const injected = this.injecting || undefined;
-    const endsWait = phase === 'acquire' && !this.wait;
+    const endsWait = phase === 'acquire' && !this.wait && !this.isExplored;
     const isLate = (endsWait && mayBeTimeLimit(this.lock, error, this.readClock() - since)) || undefined;
+    this.failed ||= !isLate;
     this.report({ type: 'error', since, phase, message, code: codeOf(error), injected, mayBeTimeLimit: isLate });
   }
 

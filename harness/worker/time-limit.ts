@@ -1,17 +1,21 @@
-// Whether what a waiting `acquire()` threw could be its own time limit.
+// Whether what a waiting `acquire()` threw could be its own time limit. In doubt it is not, and stays an error.
 import { constants } from 'node:os';
-import { codeOf } from '../support/errors.ts';
+import { codeOf, messageOf } from '../support/errors.ts';
 import type { AnyLock } from './program/parts.ts';
 
 const SHORTEST_LIMIT_MS = 50;
 /** A lock that gives up may pass on its last refusal. */
-const REFUSALS = ['EAGAIN', 'EBUSY', 'EEXIST', 'EINTR', 'ETIME', 'ETIMEDOUT', 'EWOULDBLOCK'];
-const SLIPS = [RangeError, ReferenceError, SyntaxError, TypeError];
+const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WOULDBLOCK)$/;
+/** Libraries have no code in common for it. */
+const GIVING_UP =
+  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|tries|attempts|busy|in use|held|locked|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
+const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
 export function mayBeTimeLimit(lock: AnyLock, error: unknown, waitedMs: number): boolean {
-  if (lock.tryAcquire || waitedMs < SHORTEST_LIMIT_MS) return false;
-  if (lock.isProgram) return (error as { isReported?: boolean }).isReported === true;
-  const code = codeOf(error) ?? '';
-  const isFailedCall = code in constants.errno && !REFUSALS.includes(code);
-  return !isFailedCall && !SLIPS.some((slip) => error instanceof slip);
+  const { name = '', cause, isReported } = Object(error) as Partial<Error> & { isReported?: boolean };
+  if (lock.tryAcquire || waitedMs < SHORTEST_LIMIT_MS || (lock.isProgram && !isReported)) return false;
+  const text = [error, cause].map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : '')).join(' ');
+  const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
+  if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
+  return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`);
 }
