@@ -151,15 +151,23 @@ export class Sightings {
     return !this.has('socket') && traceable.some((kind) => this.has(kind));
   }
 
-  /** Something that is held back for good might have freed the lock, so no wedge can be shown. */
+  /** Something that is held back for good, or lies outside the folder, might have freed the lock, so no wedge can be shown. */
   get mayWakeUnseen(): boolean {
     return (
       this.isBlind ||
       this.has('timer') ||
       this.has('watcher') ||
+      this.has('writes outside') ||
       this.has('deadlock') ||
       (this.has('program') && this.has('resource'))
     );
+  }
+
+  /** A time that it may have read, and that the virtual clock does not move. */
+  get realTime(): string | undefined {
+    if (this.has('clock')) return this.named('clock');
+    if (this.has('writes outside')) return `the times of ${this.named('writes outside')}`;
+    return this.has('boot time') && this.has('start time') ? 'the time at which a process started' : undefined;
   }
 
   get isBlind(): boolean {

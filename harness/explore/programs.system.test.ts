@@ -240,13 +240,35 @@ hold()`);
     expect((await find('multi-leader', lock, { pauses: '1', 'pause-for': '11m' })).trace.waits).toBe('simulated');
   });
 
+  test('so is the time of one that is known only by its descriptor', async () => {
+    const lock = pythonLock(`name = '/tmp/lockrace-now-%s' % os.urandom(8).hex()
+fd = os.open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR)
+os.unlink(name)
+now = os.fstat(fd).st_mtime
+try: os.mkdir(lock)
+except FileExistsError:
+    if now - os.stat(lock).st_mtime < 600: sys.exit(1)
+hold()`);
+    expect((await find('multi-leader', lock, { pauses: '1', 'pause-for': '11m' })).trace.waits).toBe('simulated');
+  });
+
+  test('a lease that takes the time from a file elsewhere is not called wedged', async () => {
+    const stamp = writeTemp('stamp', '');
+    const isOld = `touch ${stamp}; [ $(($(stat -c %Y ${stamp}) - $(stat -c %Y "$lock"))) -gt 60 ]`;
+    const lock = shellLock(`mkdir "$lock" 2>/dev/null || { ${isOld} && mkdir "$lock.next"; } || exit; "$hold"`);
+    const { verdicts } = await search(lock, { from: 'dead-holder', 'wedge-after': '5m' });
+    expect(verdicts).toEqual(['unsupported']);
+  });
+
   test('an age that is taken from the time of boot is no ground for a finding', async () => {
     const lock = pythonLock(`boot = int(open('/proc/stat').read().split('btime ')[1].split()[0])
 guard = os.open(lock, os.O_CREAT | os.O_RDWR)
 fcntl.flock(guard, fcntl.LOCK_EX)
-theirs = os.pread(guard, 20, 0)
-if theirs and (time.time() - os.fstat(guard).st_mtime < 60 or time.time() - boot - int(theirs) / 100 < 3700): sys.exit(1)
-os.pwrite(guard, open('/proc/self/stat').read().rsplit(')')[-1].split()[19].encode(), 0)
+try:
+    started = boot + int(open('/proc/%d/stat' % int(os.pread(guard, 20, 0))).read().rsplit(')')[-1].split()[19]) / 100
+    if time.time() - os.fstat(guard).st_mtime < 60 or time.time() - started < 3700: sys.exit(1)
+except (ValueError, FileNotFoundError): pass
+os.pwrite(guard, b'%-10d' % os.getpid(), 0)
 os.close(guard)
 hold()`);
     const { rows } = await search(lock, { 'lock-option': ['expires=1h'], pauses: '1', 'pause-for': '2m' });

@@ -103,8 +103,12 @@ export class Findings {
       }
     }
     const draft = draftTrace(shrunk, flaw, this.site, variations, rules.model.traits.quiet);
-    if (draft.waits === 'simulated' && (this.sightings.has('clock') || this.sightings.has('boot time'))) {
-      this.doubts.set(flaw, `a schedule that was ${flaw} has waits that cannot be simulated for this lock`);
+    const { realTime } = this.sightings;
+    if (draft.waits === 'simulated' && realTime !== undefined) {
+      this.doubts.set(
+        flaw,
+        `a schedule that was ${flaw} has waits that cannot be simulated, since the lock may go by ${realTime}; use \`lockrace run\``,
+      );
       return;
     }
     const { status, detail, followed, history } = await replay(draft, this.site);

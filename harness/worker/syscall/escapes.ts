@@ -8,7 +8,7 @@ import { MMAP } from './file-calls.ts';
 import { peek } from './memory.ts';
 import { isInstalled, isWithin, nameOf } from './paths.ts';
 import { registers } from './registers.ts';
-import type { Process, Thread } from './tracer.ts';
+import type { Thread } from './tracer.ts';
 
 export type Sight = (kind: SightingKind, what?: string) => void;
 
@@ -56,7 +56,6 @@ export class Escapes {
   private readonly sight: Sight;
   /** What it has made outside the folder under a name that was not there. */
   private readonly temporary: string[] = [];
-  private readonly startedJavas = new WeakSet<Process>();
 
   constructor(folder: string, sight: Sight) {
     this.folder = folder;
@@ -98,7 +97,6 @@ export class Escapes {
     const first = paths[0] as string;
     if (!writes && (isInstalled(first) || isOurHold(first))) return;
     if (first === '/proc/uptime' && showsNoAge(thread)) return;
-    if (first === '/proc/stat' && this.isJavaStarting(thread)) return;
     for (const path of paths) {
       if (isWithin(path, this.folder) || this.isTemporary(path)) continue;
       const special = SPECIAL.find(([pattern]) => pattern.test(path));
@@ -116,12 +114,5 @@ export class Escapes {
       else
         this.sight(wantsNew ? 'creates outside' : isLog ? 'logs' : writes ? 'writes outside' : 'reads outside', path);
     }
-  }
-
-  /** The JVM reads /proc/stat once as it starts, for the processors' load. */
-  private isJavaStarting(thread: Thread): boolean {
-    if (nameOf(thread) !== 'java' || this.startedJavas.has(thread.process)) return false;
-    this.startedJavas.add(thread.process);
-    return true;
   }
 }

@@ -8,7 +8,7 @@ import { RUN_ON_MS, RUNS_ON } from '../program/limits.ts';
 import { AFFINITY_CALLS, giveUpSeat, SHOWS_CORES } from './affinity.ts';
 import { answerClock, CLOCK_CALLS, hideVdso, type ProgramClock, translateTimes } from './clocks.ts';
 import { LOCK_NB } from './decode.ts';
-import { watchDescriptors } from './descriptor-watch.ts';
+import { opensLocksOwn, watchDescriptors } from './descriptor-watch.ts';
 import { ESCAPE_CALLS } from './escapes.ts';
 import { FILE_CALLS, FLOCK, IO_URING_SETUP, PATH_TRAPS } from './file-calls.ts';
 import type { Trap } from './filter.ts';
@@ -16,7 +16,6 @@ import { HOLD_MARK } from './hold-mark.ts';
 import { NR, nameErrno, syscall } from './kernel.ts';
 import type { Launcher, Start } from './launcher.ts';
 import { type Parking, park, pauseInstead, RESTART } from './parking.ts';
-import { isWithin } from './paths.ts';
 import { registers } from './registers.ts';
 import { RestWatcher } from './rest.ts';
 import { type Picked, PROCESS_CALLS, peekWritten, StepPicker, type StepRules } from './step-picker.ts';
@@ -217,8 +216,8 @@ export class HeldTree implements Policy {
     const rebound = this.rebound.get(thread);
     const isMark = decoded?.paths[0] === HOLD_MARK;
     if (isMark || decoded?.waits) this.rebound.delete(thread);
-    const opensInside = decoded?.op === 'open' && isWithin(decoded.paths[0] as string, this.rules.folder);
-    if (opensInside && !thread.process.hasFolderOpen) watchDescriptors(this.tracer, thread);
+    if (decoded && !thread.process.watchesDescriptors && opensLocksOwn(decoded, this.rules.folder))
+      watchDescriptors(this.tracer, thread);
     else if (isMark && rebound !== 'leave') this.parkHolder(thread);
     else if (decoded?.waits && rebound === 'wait') this.parkWaiter(thread);
     else if (!decoded || isMark || !this.hold(thread, this.picker.pickFileCall(thread, decoded))) {

@@ -88,7 +88,7 @@ export class StepPicker {
   }
 
   decode(thread: Thread): Decoded | undefined {
-    return decodeCall(thread, this.rules.folder, thread.process.hasFolderOpen === true);
+    return decodeCall(thread, this.rules.folder, thread.process.watchesDescriptors === true);
   }
 
   /** For a call that `decode` knows. */

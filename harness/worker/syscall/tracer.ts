@@ -13,8 +13,8 @@ export interface Process {
   threads: number;
   /** Of the program that it runs, once that has been asked for. */
   name?: string;
-  /** It may have descriptors in the trial's folder. Its children inherit them. */
-  hasFolderOpen?: boolean;
+  /** It may have descriptors of the lock's files. Its children inherit them. */
+  watchesDescriptors?: boolean;
 }
 
 export interface Thread {
@@ -133,7 +133,13 @@ export class Tracer {
     const process =
       isThread && creator
         ? creator
-        : { pid: tid, order: this.started++, parent: creator, threads: 0, hasFolderOpen: creator?.hasFolderOpen };
+        : {
+            pid: tid,
+            order: this.started++,
+            parent: creator,
+            threads: 0,
+            watchesDescriptors: creator?.watchesDescriptors,
+          };
     const thread = { tid, process, isStopped: false, inVfork: false, onReturn: undefined };
     process.threads++;
     this.threads.set(tid, thread);
