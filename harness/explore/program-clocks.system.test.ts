@@ -1,3 +1,4 @@
+// Programs' clocks, timers and file times under the tracer.
 import { describe, expect, test } from 'vitest';
 import { writeLock, writeTemp } from '../testing/cli.ts';
 import { replay } from '../testing/exploring.ts';

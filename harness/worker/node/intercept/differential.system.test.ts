@@ -365,10 +365,18 @@ async function runCases(require, [mode, root, intercept]) {
     if (mode !== 'tapped') steps.setTurnstile((start) => [waiting.push(start), admit()]);
   };
   /** By the lowest free numbers, since after setuid a process may not list its own. */
-  const countDescriptors = () => {
+  const listFreeDescriptors = () => {
     const fds = [0, 1, 2].map(() => real.openSync('/dev/null'));
     for (const fd of fds) real.closeSync(fd);
-    return fds[2];
+    return fds;
+  };
+  // One of Node's own threads may have a file of /proc or /sys open for a moment.
+  const isOnOurDisk = (fd) => {
+    try {
+      return real.fstatSync(fd).dev === real.statSync(root).dev;
+    } catch {
+      return false;
+    }
   };
   const describeValue = (_, value) => {
     if (value instanceof Error)
@@ -417,7 +425,7 @@ async function runCases(require, [mode, root, intercept]) {
       real.mkdirSync(dir);
       file(`${dir}/other`);
       start.make(`${dir}/x`);
-      const descriptors = countDescriptors();
+      const free = listFreeDescriptors();
       const names = [];
       if (steps) watch(dir, names);
       mark(`case/${count - 1}`);
@@ -433,7 +441,8 @@ async function runCases(require, [mode, root, intercept]) {
       }
       mark('end');
       steps?.setScope(undefined);
-      const leaked = /^(sync|callback|promise) /.test(name) && countDescriptors() > descriptors;
+      const leaked =
+        /^(sync|callback|promise) /.test(name) && listFreeDescriptors()[2] !== free[2] && free.some(isOnOurDisk);
       const outcome = `${JSON.stringify(value, describeValue)}${leaked ? ', leaking' : ''} leaving ${describeTree(dir)}`;
       results[label] = { how, outcome: outcome.replaceAll(dir, '.'), names };
       real.rmSync(dir, { recursive: true });
