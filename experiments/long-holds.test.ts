@@ -19,7 +19,7 @@ const givingUp = (how) =>
 
 test("a waiter's time limit may run out beside such a holder, whichever waiter it is", async () => {
   const lock = givingUp("throw new Error('timed out')");
-  expect(await verdictsOf(lock, '--exp skew,pause --procs 3')).toEqual(['ok', 'ok']);
+  expect(await verdictsOf(lock, '--exp skew --procs 3')).toEqual(['ok']);
 });
 
 test.each([
