@@ -26,6 +26,7 @@ test.each([
   ['a failed call', "fs.readFileSync(path + '.absent')"],
   ['a failed call in other words', "throw new Error('could not acquire', { cause: new Error('EIO: rename') })"],
   ['an error of its own', "throw new Error('the owner file is corrupt')"],
+  ['words that only contain those of one', "throw new Error('two entries in an unlocked folder')"],
   ['a slip in its code', 'JSON.parse("{")'],
   ['an answer that is no hold', 'return null'],
 ])('%s after a wait is no time limit', async (_, how) => {

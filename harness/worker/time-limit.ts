@@ -8,7 +8,7 @@ const SHORTEST_LIMIT_MS = 50;
 const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WOULDBLOCK)$/;
 /** Libraries have no code in common for it. */
 const GIVING_UP =
-  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|tries|attempts|busy|in use|held|locked|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
+  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|attempts|busy|in use\b|\bheld|\blocked|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
 export function mayBeTimeLimit(lock: AnyLock, error: unknown, waitedMs: number): boolean {
