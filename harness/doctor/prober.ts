@@ -22,7 +22,7 @@ export class Prober {
     this.worker = new Worker(host);
     this.patienceMs = PATIENCE * pace.hangMs;
     this.worker.listener = {
-      onMessage: (message): void => void (message.type === 'note' || this.reports.push(message)),
+      onMessage: (message): void => void (Array.isArray(message) || this.reports.push(message)),
       onExit: (): void => {},
     };
   }

@@ -1,10 +1,11 @@
 // The pipes and the process group of a worker that is a child of this process. Node built-ins only: the agent uses it.
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { readLines } from '../support/lines.ts';
+import { splitLines } from '../support/lines.ts';
 import { listOtherGroups, signalGroup, signalTree } from '../support/process-tree.ts';
 import { StderrTail } from '../support/stderr-tail.ts';
 import { COMMAND_FD, REPORT_FD } from '../worker/protocol.ts';
+import { readDirectly, writeDirectly } from './direct-pipe.ts';
 import type { Exit, WorkerProcess } from './host.ts';
 
 export const WORKER_STDIO = ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'] as const;
@@ -28,8 +29,7 @@ export function attachWorker(
   const pipes = child.stdio as Socket[];
   const errors = pipes[2] as Socket;
   const commands = (pipes[COMMAND_FD] as Socket).on('error', () => {});
-  const reports = (pipes[REPORT_FD] as Socket).on('error', () => {});
-  readLines(reports, onLine);
+  const reports = readDirectly(pipes[REPORT_FD] as Socket, splitLines(onLine)).on('error', () => {});
   const stderr = new StderrTail();
   errors.on('data', (chunk: Buffer) => stderr.add(chunk));
 
@@ -49,7 +49,7 @@ export function attachWorker(
 
   let unsent = '';
   const flush = (): void => {
-    if (running) commands.write(unsent);
+    if (running) writeDirectly(commands, unsent);
     unsent = '';
   };
   return {
@@ -57,7 +57,7 @@ export function attachWorker(
       if (unsent === '') setImmediate(flush);
       unsent += `${line}\n`;
     },
-    openGate: (line: string): void => void reports.write(`${line}\n`),
+    openGate: (line: string): void => writeDirectly(reports, `${line}\n`),
     signal(signal: NodeJS.Signals): void {
       if (!running) return;
       if (platform === 'win32') signalOnWindows(child, signal);

@@ -53,7 +53,7 @@ export class Contender implements WorkerListener {
   second: Contender | undefined;
   /** False once it has been changed in a way that must not reach another trial. */
   reusable = true;
-  onNote: ((body: unknown) => void) | undefined;
+  onNote: ((note: Note) => void) | undefined;
 
   private readonly recorder: Recorder;
 
@@ -92,8 +92,8 @@ export class Contender implements WorkerListener {
   }
 
   onMessage(message: Report | Note): void {
-    if (message.type === 'note') {
-      this.onNote?.(message.body);
+    if (Array.isArray(message)) {
+      this.onNote?.(message);
       return;
     }
     if (message.isSecond) {

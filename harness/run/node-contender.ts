@@ -17,11 +17,12 @@ import {
   type Errand,
   type GateNote,
   type Order,
+  type PackedNote,
   RUN_ON,
   SHORT_ORDERS,
-  unpackArrival,
+  unpackNote,
 } from '../worker/node/stepping/protocol.ts';
-import { encodeLine } from '../worker/protocol.ts';
+import { encodeLine, type Note } from '../worker/protocol.ts';
 import type { Contender } from './contender.ts';
 import { end } from './faults.ts';
 import type { TrialContext } from './trial-context.ts';
@@ -85,7 +86,7 @@ export class NodeContender implements HeldContender {
     this.clock = clock;
     this.eventsRead = context.recorder.events.length;
     if (first) this.standAt(first);
-    contender.onNote = (body: unknown): void => this.receive(body as GateNote);
+    contender.onNote = (note: Note): void => this.receive(unpackNote(note as PackedNote));
   }
 
   /** Whether an order is yet to be answered. */
@@ -169,8 +170,7 @@ export class NodeContender implements HeldContender {
     });
   }
 
-  private receive(given: GateNote): void {
-    const note = Array.isArray(given) ? unpackArrival(given) : given;
+  private receive(note: GateNote): void {
     if ('sighting' in note) {
       this.onSighting?.(note.sighting);
       return;

@@ -127,7 +127,8 @@ export class Worker {
     let messages: Message[];
     try {
       messages = JSON.parse(line);
-      if (!messages.every(({ type }) => typeof type === 'string')) throw new Error('not a message');
+      if (!messages.every((one) => Array.isArray(one) || typeof one.type === 'string'))
+        throw new Error('not a message');
     } catch {
       // Something else wrote to the worker's pipe, so nothing more from it can be believed.
       this.process.signal('SIGKILL');
@@ -138,7 +139,7 @@ export class Worker {
 
   private deliver(message: Message): void {
     this.clean = false;
-    if (message.type === 'reply') {
+    if (!Array.isArray(message) && message.type === 'reply') {
       this.clean = message.id === this.nextId - 1 && (message.value as { clean?: boolean } | undefined)?.clean === true;
       this.waiting.get(message.id)?.(message);
       this.waiting.delete(message.id);

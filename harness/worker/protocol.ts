@@ -121,10 +121,7 @@ export interface Reply {
 /** `t` and `since` are readings of the worker's own monotonic clock. `isSecond`: it is a second instance's. */
 export type Report = WorkerReport & { t: number; isSecond?: boolean };
 
-/** For a task's own traffic with the runner. It is not part of the history. */
-export interface Note {
-  type: 'note';
-  body: unknown;
-}
+/** For a task's own traffic with the runner. It is not part of the history, and is known by being a list. */
+export type Note = unknown[];
 
 export type Message = Reply | Report | Note;

@@ -72,7 +72,9 @@ export class Session {
   report(report: WorkerReport, t: number = this.readClock()): void {
     this.lastReading = t;
     // A report that the answer to `leave` will follow at once need not wake the runner by itself.
-    (this.reportsAtStops || (this.answersLeave && report.type === 'released') ? queue : send)({ ...report, t });
+    (this.reportsAtStops || (this.answersLeave && report.type === 'released') ? queue : send)(
+      Object.assign(report, { t }),
+    );
   }
 
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */

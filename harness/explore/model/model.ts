@@ -142,8 +142,8 @@ export class Model {
   /** Makes sure that it knows every step on the way to `state`. */
   recall(state: State): void {
     if (!this.steps.hasDropped) return;
-    for (const { move, serial, contenders } of trailOf(state)) {
-      if (isTurn(move)) this.steps.set(serial, this.steps.get(serial) ?? (contenders[move.who] as ContenderState).step);
+    for (const { move, parent, contenders } of trailOf(state)) {
+      if (isTurn(move)) this.steps.set(this.causesOf(parent, move), (contenders[move.who] as ContenderState).step);
     }
   }
 
@@ -220,7 +220,7 @@ export class Model {
       timeMs: state.timeMs,
       crashes: state.crashes,
       pauses: state.pauses,
-      serial: this.plain ? this.causesOf(state, move) : '',
+      serial: this.plain ? `${step.id},` : '',
       audit: state.audit && auditAfter(state.audit, step),
       parent: state,
       move,

@@ -93,7 +93,7 @@ export interface State {
   timeMs: number;
   crashes: number;
   pauses: number;
-  /** The moves that lead here. Kept only for plain enumeration. */
+  /** Only in plain enumeration, where a step's id stands for all that led to it: the last one's, and the moves since. */
   serial: string;
   audit?: Audit;
   /** What the invariant said. */

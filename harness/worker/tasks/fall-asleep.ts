@@ -8,7 +8,7 @@ import { addSleep } from '../sleep-clock.ts';
  */
 export default function fallAsleep(): number {
   const [start, seenStart] = [now(), performance.now()];
-  send({ type: 'note', body: 'asleep' });
+  send(['asleep']);
   const givenMs = Number(waitAtGate());
   const sleptMs = Math.min(now() - start, givenMs || Number.POSITIVE_INFINITY);
   addSleep(sleptMs);

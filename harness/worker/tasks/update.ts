@@ -18,7 +18,7 @@ export default async function update(session: Session, { part, fenced, releases 
   const write = part === 'write' ? unfinished.get(session) : beginUpdate(session, fenced);
   if (!write) return false;
   if (part === 'blocked') {
-    send({ type: 'note', body: 'checked' });
+    send(['checked']);
     waitAtGate();
   }
   if (part === 'read') unfinished.set(session, write);

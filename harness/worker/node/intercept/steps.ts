@@ -35,8 +35,8 @@ export interface Tap {
   after?(call: NodeCall, outcome: Outcome): void;
 }
 
-/** Absolute, and already as `resolve` would make it. */
-const PLAIN_PATH = /^(?:\/[^/.\0][^/\0]*)+$/;
+/** What `resolve` might change in an absolute path. */
+const UNRESOLVED = /\/(?:[/.]|$)/;
 
 let scope: string | undefined;
 let taps: readonly Tap[] = [];
@@ -94,7 +94,8 @@ export function unseen<T>(action: () => T): T {
 }
 
 function toPath(value: unknown): string | undefined {
-  if (typeof value === 'string' && sep === '/' && PLAIN_PATH.test(value)) return value;
+  if (typeof value === 'string' && sep === '/' && value[0] === sep && !UNRESOLVED.test(value) && !value.includes('\0'))
+    return value;
   const path = readPath(value);
   return path === undefined ? undefined : resolve(path.toString());
 }

@@ -89,6 +89,7 @@ export class EventPump implements Pump {
   async fireTimers(): Promise<boolean> {
     const { timers } = this;
     if (this.watchers.isWatching) sight('watcher', 'fs.watch outside an acquire or release');
+    if (timers.pending.size === 0) return true;
     // A heartbeat sets the next one, and one is enough.
     for (const timer of this.options.isUnranked ? timers.list().slice(0, 1) : timers.eachOnce(!this.session.hold)) {
       if (timer.delayMs > MAX_TIMER_MS) sight('long timer', formatDuration(timer.delayMs));

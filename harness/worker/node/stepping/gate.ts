@@ -13,7 +13,7 @@ import { callCounter } from '../../taps.ts';
 import type { TracedLock } from '../../traced/stepping.ts';
 import { findOrigin } from '../intercept/origin.ts';
 import { type Injection, type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
-import { type Arrival, type Errand, type GateNote, type Order, packArrival, SHORT_ORDERS } from './protocol.ts';
+import { type Arrival, type Errand, type GateNote, type Order, packNote, SHORT_ORDERS } from './protocol.ts';
 import { moveSetTimes } from './set-times.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
 import { awaitFileTick, type VirtualClock } from './virtual-clock.ts';
@@ -37,8 +37,8 @@ function systemError(name: string, { name: syscall, path }: NodeCall): Error {
   return Object.assign(new Error(`${code}: injected failure, ${syscall} '${path}'`), { errno, code, syscall, path });
 }
 
-function tell(body: GateNote): void {
-  queue({ type: 'note', body });
+function tell(note: GateNote): void {
+  queue(packNote(note));
 }
 
 export class Gate implements Tap {
@@ -66,7 +66,7 @@ export class Gate implements Tap {
   pass(next: Stop): Decision | undefined {
     if (this.isOpen) return undefined;
     const { clock } = this.options;
-    if (!this.isExpected) tell(packArrival(this.arrivalAt(next)));
+    if (!this.isExpected) tell(this.arrivalAt(next));
     this.isExpected = false;
     this.result = undefined;
     if (this.ranOn !== undefined && isUnderWay(next, this.ranOn++)) {

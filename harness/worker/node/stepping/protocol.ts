@@ -58,7 +58,7 @@ export interface Arrival {
 }
 
 /** An arrival before a call, as most are. A list, since its names would be most of the cost of writing and reading it. */
-export type PackedArrival = [
+type PackedArrival = [
   result: string | null,
   timed: Arrival['timed'] | null,
   phase: Phase,
@@ -70,11 +70,14 @@ export type PackedArrival = [
 ];
 
 /** `answer` is to an errand. */
-export type GateNote = Arrival | PackedArrival | { sighting: Sighting } | { answer: unknown };
+export type GateNote = Arrival | { sighting: Sighting } | { answer: unknown };
 
-export function packArrival(arrival: Arrival): Arrival | PackedArrival {
-  const { result = null, timed = null, next } = arrival;
-  if (next.at !== 'call' || arrival.clockMs !== undefined || arrival.sleptMs) return arrival;
+export type PackedNote = PackedArrival | [GateNote];
+
+export function packNote(note: GateNote): PackedNote {
+  if (!('next' in note)) return [note];
+  const { result = null, timed = null, next } = note;
+  if (next.at !== 'call' || note.clockMs !== undefined || note.sleptMs || note.ends) return [note];
   const { op, name, paths, label, creates, truncates, pid, source } = next.call;
   const packed: PackedArrival = [result, timed, next.phase, next.index, op, name, paths];
   const isPlain = label === '*' && creates === undefined && pid === undefined && source === undefined;
@@ -82,7 +85,8 @@ export function packArrival(arrival: Arrival): Arrival | PackedArrival {
   return packed;
 }
 
-export function unpackArrival(packed: PackedArrival): Arrival {
+export function unpackNote(packed: PackedNote): GateNote {
+  if (packed.length === 1) return packed[0];
   const { label = '*', creates, truncates, pid, source } = packed[7] ?? {};
   const call = { op: packed[4], name: packed[5], label, paths: packed[6], creates, truncates, pid, source };
   const next = { at: 'call', thread: 0, call, phase: packed[2], index: packed[3] } as const;

@@ -1,7 +1,7 @@
 // Tells the runner, once in each schedule, of each thing that the lock uses besides its steps.
 import { bearingOf, type Sighting, type SightingKind } from '../../../calls/sightings.ts';
 import { queue, send } from '../../channel.ts';
-import type { GateNote } from './protocol.ts';
+import { packNote } from './protocol.ts';
 
 /** From loading and warming up. They stand for every schedule. */
 const lasting = new Map<string, Sighting>();
@@ -25,7 +25,7 @@ export function sight(kind: SightingKind, what?: string): void {
   else {
     told.add(key);
     // What is out of sight may be about to hang the worker.
-    (hides ? send : queue)({ type: 'note', body: { sighting: { kind, what } } satisfies GateNote });
+    (hides ? send : queue)(packNote({ sighting: { kind, what } }));
   }
 }
 
