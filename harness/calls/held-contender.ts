@@ -40,6 +40,8 @@ export interface StepResult {
   token?: number;
   /** The resource shows damage. */
   damaged: boolean;
+  /** It threw before it had ever slept, and in the words of a time limit. */
+  mayBeTimeLimit?: boolean;
   /** It read a clock; or a file's times, and perhaps a clock too. */
   timed?: 'clock' | 'files';
   /** How far its own sleeps moved a virtual clock. */

@@ -74,6 +74,7 @@ const KINDS = {
     'assumed',
     () => 'a process that has stood still for days, while acquiring or holding, may rightly throw',
   ],
+  'time limit': ['assumed', (what) => `a wait that it gives up${what && ` ("${what}")`} is a refusal, and no failure`],
   'exit hook': ['assumed', () => 'its exit hooks, which are not run, do no harm'],
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],

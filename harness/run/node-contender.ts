@@ -197,15 +197,17 @@ export class NodeContender implements HeldContender {
     const claims: Claim[] = [];
     let damaged = false;
     let token: number | undefined;
+    let mayBeTimeLimit: boolean | undefined;
     for (; this.eventsRead < events.length; this.eventsRead++) {
       const event = events[this.eventsRead] as HistoryEvent;
       if (!('who' in event) || event.who !== this.contender.who) continue;
       const claim = claimOf(event);
       if (claim) claims.push(claim);
       if (event.type === 'acquired') token = event.token;
+      if (event.type === 'error') mayBeTimeLimit = event.mayBeTimeLimit && !claims.slice(0, -1).includes('error');
       if (event.type === 'resource') damaged = describeDamage(judgeResource({ events: [event] })) !== undefined;
     }
-    return { result, claims, holds: this.contender.holds, token, damaged, timed, sleptMs, next };
+    return { result, claims, holds: this.contender.holds, token, damaged, mayBeTimeLimit, timed, sleptMs, next };
   }
 }
 

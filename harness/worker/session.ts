@@ -13,7 +13,7 @@ import { addTap } from './node/intercept/steps.ts';
 import type { AnyLock, Wait } from './program/parts.ts';
 import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
-import { mayBeTimeLimit } from './time-limit.ts';
+import { mayBeTimeLimit, SHORTEST_LIMIT_MS } from './time-limit.ts';
 
 export class Session {
   readonly lock: AnyLock;
@@ -39,6 +39,9 @@ export class Session {
   reportsAtStops = false;
   /** While an `acquire()` is under way. */
   wait: Wait | undefined;
+  /** Its last `acquire()` gave up with these words, after the explorer had seen it refused. That is no error. */
+  gaveUp: string | undefined;
+  shortestLimitMs = SHORTEST_LIMIT_MS;
   /** What its reports are timed by. */
   readClock: () => number = now;
   readonly terms: Terms;
@@ -52,6 +55,7 @@ export class Session {
   private watchTimer: NodeJS.Timeout | undefined;
   private stopHeartbeats: (() => void) | undefined;
   private lostEarly = false;
+  private wasRefused = false;
   private leaving = false;
   private lastReading = now();
 
@@ -71,6 +75,7 @@ export class Session {
 
   report(report: WorkerReport, t: number = this.readClock()): void {
     this.lastReading = t;
+    this.wasRefused ||= report.type === 'refused';
     // A report that the answer to `leave` will follow at once need not wake the runner by itself.
     (this.reportsAtStops || (this.answersLeave && report.type === 'released') ? queue : send)(
       Object.assign(report, { t }),
@@ -79,12 +84,8 @@ export class Session {
 
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
   reportError(error: unknown, since: number = this.lastReading, phase: Phase | 'connect' = this.phase): void {
-    const message = describeError(error, this.context);
-    const injected = this.injecting || undefined;
-    const endsWait = phase === 'acquire' && !this.wait && !this.isExplored;
-    const isLate = (endsWait && mayBeTimeLimit(this.lock, error, this.readClock() - since)) || undefined;
-    this.failed ||= !isLate;
-    this.report({ type: 'error', since, phase, message, code: codeOf(error), injected, mayBeTimeLimit: isLate });
+    this.failed = true;
+    this.report({ type: 'error', since, phase, ...this.describe(error) });
   }
 
   enter(phase: Phase): void {
@@ -169,7 +170,8 @@ export class Session {
     if (this.releasing) await this.releasing;
     const { lock, context } = this;
     this.enter('acquire');
-    this.lostEarly = false;
+    this.lostEarly = this.wasRefused = false;
+    this.gaveUp = undefined;
     if (!this.terms.keepsNoState) expectFolder(context.dir);
     let since = this.readClock();
     try {
@@ -191,9 +193,20 @@ export class Session {
       if (hold && !this.lostEarly) return this.begin(hold, since);
     } catch (error) {
       // A waiting lock may answer the abort by throwing.
-      if (!this.aborter?.signal.aborted) this.reportError(findFolderMistake() ?? error, since);
+      if (!this.aborter?.signal.aborted) this.failAcquire(findFolderMistake() ?? error, since);
     }
     this.enter('idle');
+  }
+
+  private failAcquire(error: unknown, since: number): void {
+    const hasWaited = this.wasRefused || this.readClock() - since >= this.shortestLimitMs;
+    if (!hasWaited || !mayBeTimeLimit(this.lock, error)) this.reportError(error, since);
+    else if (this.wasRefused) this.gaveUp = this.describe(error).message;
+    else this.report({ type: 'error', since, phase: 'acquire', ...this.describe(error), mayBeTimeLimit: true });
+  }
+
+  private describe(error: unknown): { message: string; code?: string; injected?: boolean } {
+    return { message: describeError(error, this.context), code: codeOf(error), injected: this.injecting || undefined };
   }
 
   private async waitForLock(): Promise<unknown> {

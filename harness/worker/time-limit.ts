@@ -3,7 +3,8 @@ import { constants } from 'node:os';
 import { codeOf, messageOf } from '../support/errors.ts';
 import type { AnyLock } from './program/parts.ts';
 
-const SHORTEST_LIMIT_MS = 50;
+/** An `acquire()` that throws sooner has not waited. */
+export const SHORTEST_LIMIT_MS = 50;
 /** A lock that gives up may pass on its last refusal. */
 const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WOULDBLOCK)$/;
 /** Libraries have no code in common for it. */
@@ -11,9 +12,9 @@ const GIVING_UP =
   /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|attempts|busy|in use\b|\bheld|\blocked|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
-export function mayBeTimeLimit(lock: AnyLock, error: unknown, waitedMs: number): boolean {
+export function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean {
   const { name = '', cause, isReported } = Object(error) as Partial<Error> & { isReported?: boolean };
-  if (lock.tryAcquire || waitedMs < SHORTEST_LIMIT_MS || (lock.isProgram && !isReported)) return false;
+  if (lock.tryAcquire || (lock.isProgram && !isReported)) return false;
   const text = [error, cause].map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : '')).join(' ');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
   if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;

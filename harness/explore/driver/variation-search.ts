@@ -147,7 +147,8 @@ export class VariationSearch {
       wantsWedges: () => environment.wants('wedged', variations) && !sightings.mayWakeUnseen,
       onCandidate: (flaw, state, rules) => {
         if (!scheduler.fits(rules.model)) return;
-        if (rules.threwAfterAges(state)) sightings.add({ kind: 'late throw' });
+        const kind = rules.excuseFor(state);
+        if (kind) sightings.add({ kind });
         else environment.offer({ flaw, state, rules, teacher: scheduler, variations });
       },
     };

@@ -170,6 +170,7 @@ export class Model {
       holds: seen.holds,
       token: seen.token,
       damaged: seen.damaged,
+      mayBeTimeLimit: seen.mayBeTimeLimit,
       timed: seen.timed,
       sleptMs: seen.sleptMs,
       next: seen.next,

@@ -62,13 +62,14 @@ export class Rules {
     return leaders === 0 && this.auditOf(state) === 'wedged' ? 'wedged' : undefined;
   }
 
-  /** Whether the last to move threw in a round in which it had stood still for days. Its own time limit may rightly have run out. */
-  threwAfterAges(state: State): boolean {
+  /** For a throw in a round in which the thrower has stood still: for days, or for as long as its own time limit. */
+  excuseFor(state: State): 'late throw' | 'time limit' | undefined {
     const who = lastMover(state) ?? -1;
-    if (!this.terms.aged || this.findingIn(state) !== 'error') return false;
+    const excuse = this.terms.aged ? 'late throw' : stepOf(state, who).mayBeTimeLimit && 'time limit';
+    if (!excuse || this.findingIn(state) !== 'error') return undefined;
     const trail = trailOf(state);
     const began = trail.findLastIndex((one) => lastMover(one) === who && isBefore(stepOf(one.parent, who), 'acquire'));
-    return trail.slice(began).some(({ move, audit }) => move.type === 'pause' && !audit);
+    return trail.slice(began).some(({ move, audit }) => move.type === 'pause' && !audit) ? excuse : undefined;
   }
 
   auditOf(state: State): ReturnType<typeof concludeAudit> {

@@ -4,6 +4,7 @@ import type { Session } from '../../session.ts';
 import audit from '../../tasks/audit.ts';
 import { beginUpdate } from '../../work.ts';
 import type { LoopOptions } from './protocol.ts';
+import { sight } from './sight.ts';
 
 /** What lets the lock run, one step at a time. Each promise gives false if the lock never comes to rest again. */
 export interface Pump {
@@ -42,6 +43,11 @@ export class ContenderLoop {
       if (tries++ >= longTimersAfter && !(await pump.fireLongTimers(isReplay))) return false;
       if (!(await pump.drive(session.acquire()))) return false;
       if (session.hold) holds--;
+      if (session.gaveUp !== undefined) {
+        sight('time limit', session.gaveUp.replace(/\d[\d.]*/g, 'N'));
+        // An audit goes on asking those that were waiting.
+        attempts = Number.POSITIVE_INFINITY;
+      }
       if (!session.hold) session.report({ type: 'refused' });
       else if (!(await this.hold())) return false;
       if (!(await this.fireLateTimers())) return false;
