@@ -8,10 +8,10 @@ const verdictsOf = async (lock, flags) =>
     (row) => row.verdict,
   );
 
-const givingUp = (how) =>
+const givingUp = (how, take = 'excl(path)') =>
   writeLock(
     `async acquire({ path }) {
-      for (let tries = 0; tries < 10; tries++, await sleep(10)) { const hold = excl(path); if (hold) return hold; }
+      for (let tries = 0; tries < 10; tries++, await sleep(10)) { const hold = ${take}; if (hold) return hold; }
       ${how};
     }`,
     SLEEP,
@@ -20,6 +20,27 @@ const givingUp = (how) =>
 test("a waiter's time limit may run out beside such a holder, whichever waiter it is", async () => {
   const lock = givingUp("throw new Error('timed out')");
   expect(await verdictsOf(lock, '--exp skew --procs 3')).toEqual(['ok']);
+});
+
+test.each([
+  ['race', 'ok'],
+  ['pause', 'ok'],
+  ['term-loser', 'ok'],
+  ['kill', 'wedged'],
+])('in %s, waiters that keep giving up leave the lock %s', async (experiment, verdict) => {
+  const lock = writeLock(
+    `async acquire({ path }) {
+      const hold = excl(path) ?? (await sleep(60), excl(path));
+      if (hold) return hold;
+      throw new Error('busy');
+    }`,
+    SLEEP,
+  );
+  expect(await verdictsOf(lock, `--exp ${experiment} --procs 3`)).toEqual([verdict]);
+});
+
+test('a waiter that gives up on a free lock has failed', async () => {
+  expect(await verdictsOf(givingUp("throw new Error('timed out')", 'null'), '--exp race --procs 2')).toEqual(['error']);
 });
 
 test.each([

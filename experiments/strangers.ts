@@ -52,7 +52,7 @@ async function handOver(trial: Trial, holder: Contender, rival: Contender, intru
 /** To another user the holder may look dead, and a lock may give even a dead one some time. */
 async function keepIntruding(trial: Trial, rival: Contender): Promise<void> {
   await tryToIntrude(trial, rival);
-  await trial.holdOut([rival], { spares: false });
+  await trial.holdOut([rival]);
 }
 
 async function takeOver(trial: Trial, holder: Contender, rival: Contender): Promise<void> {

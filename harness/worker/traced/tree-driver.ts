@@ -112,7 +112,7 @@ export class TreeDriver {
   }
 
   private listIdleTimers(): Timer[] {
-    return this.tree.timers.list().filter((one) => !hasThreads(one) || (!one.isNap && one.lengthMs <= RUNTIME_LONG_MS));
+    return this.tree.timers.list().filter((one) => !(hasThreads(one) && one.isNap) && !mayBeRuntimesLongOne(one));
   }
 
   /** The first that does anything may come after some that do not. Each fires alone, or they would race in real time. */

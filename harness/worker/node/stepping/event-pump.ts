@@ -9,7 +9,7 @@ import { addTap, type NodeCall, setTurnstile } from '../intercept/steps.ts';
 import type { Pump } from './contender-loop.ts';
 import { checkEscapes, isBusyElsewhere } from './escapes.ts';
 import type { Gate } from './gate.ts';
-import { type HeldTimer, HeldTimers, MAX_TIMER_MS } from './held-timers.ts';
+import { type HeldTimer, HeldTimers } from './held-timers.ts';
 import { HeldWatchers } from './held-watchers.ts';
 import type { LoopOptions } from './protocol.ts';
 import { sight, worksOutOfSight } from './sight.ts';
@@ -92,14 +92,14 @@ export class EventPump implements Pump {
     if (timers.pending.size === 0) return true;
     // A heartbeat sets the next one, and one is enough.
     for (const timer of this.options.isUnranked ? timers.list().slice(0, 1) : timers.eachOnce(!this.session.hold)) {
-      if (timer.delayMs > MAX_TIMER_MS) sight('long timer', formatDuration(timer.delayMs));
+      if (timer.isLong) sight('long timer', formatDuration(timer.delayMs));
       else if (!(await this.fireAsStep(timer))) return false;
     }
     return true;
   }
 
   async fireLongTimers(overdue: boolean): Promise<boolean> {
-    for (const timer of this.timers.list().filter(({ delayMs }) => delayMs > MAX_TIMER_MS)) {
+    for (const timer of this.timers.list().filter(({ isLong }) => isLong)) {
       if (overdue && timer.dueMs > this.timers.readClock()) continue;
       await this.fire(timer);
       if (!(await this.drive(Promise.resolve()))) return false;

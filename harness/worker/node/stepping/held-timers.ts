@@ -5,7 +5,7 @@ import { hook } from './hooks.ts';
 import { sight } from './sight.ts';
 
 /** A later timer, if no acquire or release waits for it, is not fired: a replay would have to wait for it too. */
-export const MAX_TIMER_MS = 10_000;
+const MAX_TIMER_MS = 10_000;
 
 const MAX_CHAIN = 16;
 /** Node fires a timer that is longer than this at once. */
@@ -33,6 +33,10 @@ export class HeldTimer {
     this.delayMs = ms >= 1 && ms <= LONGEST_MS ? ms : 1;
     this.repeats = repeats;
     this.refresh();
+  }
+
+  get isLong(): boolean {
+    return this.delayMs > MAX_TIMER_MS;
   }
 
   fire(): void {
@@ -145,7 +149,7 @@ export class HeldTimers {
   }
 
   get hasLongOne(): boolean {
-    return this.pending.size > 0 && this.list().some(({ delayMs }) => delayMs > MAX_TIMER_MS);
+    return this.pending.size > 0 && this.list().some(({ isLong }) => isLong);
   }
 
   /** The first is due first. */

@@ -8,7 +8,7 @@ import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
 import { expectFolder, forgetFolderUse } from '../intercept/first-folder.ts';
 import { isBusyElsewhere } from './escapes.ts';
-import { HeldTimers, MAX_TIMER_MS } from './held-timers.ts';
+import { HeldTimers } from './held-timers.ts';
 import { setWarmingUp, sight } from './sight.ts';
 
 const warmed = new WeakSet<Lock>();
@@ -28,7 +28,7 @@ async function hurry(work: () => unknown, timers: HeldTimers): Promise<void> {
     if (isBusyElsewhere()) continue;
     if (isOver) return;
     const [timer] = timers.list();
-    const isDue = timer && (timer.dueMs <= now() || (timer.delayMs <= MAX_TIMER_MS && !isAwaitingOthers()));
+    const isDue = timer && (timer.dueMs <= now() || (!timer.isLong && !isAwaitingOthers()));
     if (isDue) await hurry(() => timer.fire(), timers);
   }
 }
@@ -41,9 +41,9 @@ async function holdOnce(lock: Lock, context: Context, leave: () => void): Promis
     await (await (lock.tryAcquire ?? lock.acquire)?.call(lock, context))?.release();
   }, timers);
   await hurry(leave, timers);
-  for (const timer of timers.eachOnce(true)) await hurry(() => timer.delayMs > MAX_TIMER_MS || timer.fire(), timers);
+  for (const timer of timers.eachOnce(true)) await hurry(() => timer.isLong || timer.fire(), timers);
   // It belongs to the module and not to a hold, so no schedule would start it again.
-  if (timers.list().some(({ delayMs }) => delayMs <= MAX_TIMER_MS)) sight('timer');
+  if (timers.list().some(({ isLong }) => !isLong)) sight('timer');
   timers.stop();
 }
 

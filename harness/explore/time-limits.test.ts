@@ -1,0 +1,48 @@
+// A waiter that gives up has been refused. That must neither accuse a sound lock nor hide a broken one.
+import { expect, test } from 'vitest';
+import { findRace, search } from '../testing/small-locks.ts';
+
+const TIMED_OUT = "throw new Error('timed out')";
+const counting = (take = 'folder(path)', giveUp = TIMED_OUT) => `async acquire({ path }) {
+  for (let tries = 0; tries < 2; tries++, await sleep(10)) { const hold = ${take}; if (hold) return hold; }
+  ${giveUp};
+}`;
+const checksAfterEachTry = `async acquire({ path, signal }) {
+  for (const end = Date.now() + 40; ; await sleep(5, null, { signal })) {
+    try { fs.mkdirSync(path); return { release: () => fs.rmdirSync(path) }; }
+    catch (error) { if (Date.now() > end) throw error; }
+  }
+}`;
+
+test.each([
+  ['counts its tries', counting(), { rounds: '2' }],
+  ['passes on its last refusal, even at its first try', checksAfterEachTry, { pauses: '1', 'pause-for': '50ms' }],
+])('a sound lock that %s is covered, and the verdict names its time limit', async (_, members, flags) => {
+  expect((await search(members, flags)).rows).toMatchObject([
+    { verdict: 'exhausted', detail: expect.stringContaining('a wait that it gives up') },
+  ]);
+});
+
+test("to give up for ever on a dead holder's lock is a wedge", async () => {
+  const { verdicts } = await search(counting(), { crashes: '1' });
+  expect(verdicts).toEqual(['wedged']);
+});
+
+test('what a waiter does as it gives up is searched', async () => {
+  const { trace } = await findRace(counting(undefined, `tries(() => fs.rmdirSync(path)); ${TIMED_OUT}`), {
+    procs: '3',
+    rounds: '2',
+  });
+  expect(trace.steps).toContainEqual(expect.objectContaining({ name: 'rmdir', outcome: 'refused' }));
+});
+
+test.each([
+  [
+    'a refusal that it forgot to catch',
+    counting('!fs.existsSync(path) && (fs.mkdirSync(path), { release: () => fs.rmdirSync(path) })'),
+  ],
+  ['a failed call after a wait', counting("tries ? fs.readFileSync(path + '.absent') : folder(path)")],
+])('%s is still an error', async (_, members) => {
+  const { verdicts } = await search(members, { pauses: '1', 'pause-for': '50ms' });
+  expect(verdicts).toEqual(['error']);
+});
