@@ -23,7 +23,6 @@ test("a waiter's time limit may run out beside such a holder, whichever waiter i
 });
 
 test.each([
-  ['race', 'ok'],
   ['pause', 'ok'],
   ['term-loser', 'ok'],
   ['kill', 'wedged'],
@@ -37,6 +36,32 @@ test.each([
     SLEEP,
   );
   expect(await verdictsOf(lock, `--exp ${experiment} --procs 3`)).toEqual([verdict]);
+});
+
+test('a waiter that tidies away the lock as it gives up is asked again', async () => {
+  const lock = givingUp("fs.unlinkSync(path); throw new Error('timed out')");
+  expect(await verdictsOf(lock, '--exp race --procs 2')).toEqual(['multi-leader']);
+});
+
+test('a refusal that a waiter forgot to catch is no time limit', async () => {
+  const lock = writeLock(
+    `async acquire({ path }) {
+      if (fs.existsSync(path)) await sleep(60);
+      fs.mkdirSync(path);
+      return { release: () => fs.rmdirSync(path) };
+    }`,
+    SLEEP,
+  );
+  expect(await verdictsOf(lock, '--exp skew --procs 2')).toEqual(['error']);
+});
+
+test('a healthy holder that loses its lock at the first challenge is dropped', async () => {
+  const lock = writeLock(`tryAcquire({ path, id }) {
+    fs.writeFileSync(path + '.owner', id);
+    const hold = excl(path);
+    return hold && { ...hold, renew: () => fs.readFileSync(path + '.owner', 'utf8') === id };
+  }`);
+  expect(await verdictsOf(lock, '--exp skew --procs 2 --renew 5ms')).toEqual(['dropped']);
 });
 
 test('a waiter that gives up on a free lock has failed', async () => {

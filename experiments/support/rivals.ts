@@ -36,7 +36,10 @@ export async function besiege(
 ): Promise<void> {
   const isLetIn = (): boolean => rivals.some(({ holds }) => holds);
   await challenge(trial, leader, rivals, siege);
-  const hasLost = !isLetIn() && (await trial.holdOut(rivals.slice(0, 1), { spares: !siege.isOnLeader }));
+  if (isLetIn()) return;
+  // The judge says whether it was healthy when it lost the lock.
+  if (!leader.holds && !siege.isOnLeader) trial.spare(leader);
+  const hasLost = !leader.holds || (await trial.holdOut(rivals.slice(0, 1), { spares: !siege.isOnLeader }));
   if (hasLost && siege.isOnLeader && !isLetIn())
     trial.giveUp('inconclusive', 'the holder lost its lock: it may have given it up, or a rival may have removed it');
 }

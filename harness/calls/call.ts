@@ -21,7 +21,7 @@ export type Op =
   | 'symlink'
   | 'utimes'
   | 'chmod'
-  /** Begins to watch a path for changes. */
+  /** Begins to watch a path for changes, or hears of them. */
   | 'watch'
   /** Asks whether a process is alive. */
   | 'probe'
@@ -54,7 +54,7 @@ export interface Call {
   source?: string;
 }
 
-/** node:fs's names, without `Sync`, and those that only the tracer gives. */
+/** node:fs's names, without `Sync`, and those that only the tracer or the explorer gives. */
 const NAMES: Partial<Record<Op, string>> = {
   open: 'open',
   close: 'close',
@@ -75,7 +75,7 @@ const NAMES: Partial<Record<Op, string>> = {
   symlink: 'symlink',
   utimes: 'utimes futimes lutimes',
   chmod: 'chmod fchmod lchmod chown fchown lchown',
-  watch: 'watch',
+  watch: 'watch events',
   lock: 'flock fcntl',
   exit: 'exit',
 };

@@ -40,7 +40,7 @@ export interface StepResult {
   token?: number;
   /** The resource shows damage. */
   damaged: boolean;
-  /** It threw before it had ever slept, and in the words of a time limit. */
+  /** It threw in the words of a time limit, but before it had slept or at its first refusal. */
   mayBeTimeLimit?: boolean;
   /** It read a clock; or a file's times, and perhaps a clock too. */
   timed?: 'clock' | 'files';

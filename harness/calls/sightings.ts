@@ -41,6 +41,10 @@ const KINDS = {
     () =>
       'the program waits for one fcntl lock while it has another, and the tracer cannot give it EDEADLK; use `lockrace run`',
   ],
+  oversleep: [
+    'unseen',
+    () => 'a waiter slept until its time limit though the lock was free; search without the limit for a lost wake-up',
+  ],
   'idle loop': ['assumed', (what) => `a loop of sleeps that touches nothing in ${what} rounds never does`],
   program: ['assumed', () => 'random draws, the order of pids and that of a folder pick no other branch'],
   'creates outside': ['assumed', () => 'the files that it makes outside its folder under new names are its own'],
@@ -79,6 +83,7 @@ const KINDS = {
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],
   'large token': ['assumed', () => 'its tokens rise, which for such large ones only `lockrace run` checks'],
+  loss: ['assumed', () => 'a holder loses its lock only when it should, which only `lockrace run` checks'],
   renewal: ['assumed', () => 'one renewal in each hold stands for all'],
   setup: [
     'assumed',

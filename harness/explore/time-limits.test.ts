@@ -28,18 +28,43 @@ test("to give up for ever on a dead holder's lock is a wedge", async () => {
   expect(verdicts).toEqual(['wedged']);
 });
 
-test('what a waiter does as it gives up is searched', async () => {
-  const { trace } = await findRace(counting(undefined, `tries(() => fs.rmdirSync(path)); ${TIMED_OUT}`), {
-    procs: '3',
-    rounds: '2',
-  });
+test('a waiter that tidies away the lock as it gives up is found out, though no round is left', async () => {
+  const { trace } = await findRace(counting(undefined, `tries(() => fs.rmdirSync(path)); ${TIMED_OUT}`));
   expect(trace.steps).toContainEqual(expect.objectContaining({ name: 'rmdir', outcome: 'refused' }));
+});
+
+const watching = (looksAgain) => `async acquire({ path, dir, signal }) {
+  for (;;) {
+    const hold = folder(path);
+    if (hold) return hold;
+    await new Promise((go, stop) => {
+      const end = (error) => { watcher.close(); clearTimeout(timer); error ? stop(error) : go(); };
+      const watcher = fs.watch(dir, () => end()), timer = setTimeout(end, 800, new Error('timed out'));
+      if (${looksAgain} && !fs.existsSync(path)) end();
+    });
+  }
+}`;
+
+test.runIf(process.platform === 'linux').each([
+  [false, 'unsupported', 'slept until its time limit though the lock was free'],
+  [true, 'exhausted', 'a wait that it gives up'],
+])('a time limit hides no lost wake-up (it looks again once it watches: %s)', async (looksAgain, verdict, words) => {
+  const { rows } = await search(watching(looksAgain));
+  expect(rows).toMatchObject([{ verdict, detail: expect.stringContaining(words) }]);
 });
 
 test.each([
   [
     'a refusal that it forgot to catch',
     counting('!fs.existsSync(path) && (fs.mkdirSync(path), { release: () => fs.rmdirSync(path) })'),
+  ],
+  [
+    'the same after a sleep',
+    `async acquire({ path }) {
+      do await sleep(10); while (fs.existsSync(path));
+      fs.mkdirSync(path);
+      return { release: () => fs.rmdirSync(path) };
+    }`,
   ],
   ['a failed call after a wait', counting("tries ? fs.readFileSync(path + '.absent') : folder(path)")],
 ])('%s is still an error', async (_, members) => {

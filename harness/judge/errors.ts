@@ -1,7 +1,7 @@
 // Which failures in a history are the lock's own, and which the experiment asked for.
 import { type EventOf, type History, type HistoryEvent, latest } from '../history/events.ts';
 import type { Interval } from './holds.ts';
-import { TimeLimits } from './time-limits.ts';
+import { findTimeLimits } from './time-limits.ts';
 
 export interface Failures {
   error?: string;
@@ -41,10 +41,9 @@ export function findFailures({ events }: History): Failures {
   const failures: Failures = { expectedErrors: 0 };
   const signalled = new Map<number | undefined, string>();
   const releasing = new Set<number>();
-  const timeLimits = new TimeLimits();
+  const timeLimits = findTimeLimits(events);
 
   for (const event of events) {
-    timeLimits.see(event);
     if (event.type === 'fault' && (event.kind === 'kill' || event.kind === 'term'))
       signalled.set(event.who, event.kind);
     else if (event.type === 'discarded') signalled.set(event.who, 'discarded');
@@ -62,7 +61,7 @@ export function findFailures({ events }: History): Failures {
         ({ start, end, only }) => event.since <= end && latest(event) >= start && (only?.includes(event.who) ?? true),
       );
       if (event.code === 'ELOCKUNSUPPORTED') failures.unsupported ??= event.message;
-      else if (event.injected || inOutage || timeLimits.excuses(event)) failures.expectedErrors++;
+      else if (event.injected || inOutage || timeLimits.has(event)) failures.expectedErrors++;
       else failures.error ??= `${event.phase} threw: ${event.message}`;
     }
   }

@@ -1,5 +1,5 @@
 // A waiter that gives up on a lock that is taken has only been refused. One that gives up on a free lock has failed.
-import type { EventOf, HistoryEvent } from '../history/events.ts';
+import { type EventOf, eventsOf, type HistoryEvent } from '../history/events.ts';
 
 /** With pauses that double, a waiter's last look comes just before the middle of its wait. */
 const PART_BEFORE_LAST_LOOK = 1 / 3;
@@ -11,31 +11,35 @@ function mayAbandon(event: HistoryEvent): boolean {
   return event.type === 'held' || event.type === 'lost' || event.type === 'discarded';
 }
 
-/** Follows a history, for the recorder as it is written and for the judge afterwards. */
-export class TimeLimits {
-  private readonly holders = new Set<number>();
-  private isAbandoned = false;
-  private freedAt = Number.NEGATIVE_INFINITY;
-  private readonly paused = new Set<number | undefined>();
+/** The throws that are no failures. */
+export function findTimeLimits(events: readonly HistoryEvent[]): Set<HistoryEvent> {
+  const limits = new Set<HistoryEvent>();
+  const holders = new Set<number>();
+  const paused = new Set<number | undefined>();
+  let isAbandoned = false;
+  let freedAt = Number.NEGATIVE_INFINITY;
 
-  see(event: HistoryEvent): void {
+  const wasTaken = ({ since, t }: EventOf<'error'>): boolean =>
+    holders.size > 0 ||
+    isAbandoned ||
+    freedAt > since + PART_BEFORE_LAST_LOOK * (t - since) ||
+    // A winner may take its time to say so.
+    eventsOf({ events }, 'acquired').some((grant) => grant.since < t && t <= grant.t);
+
+  for (const event of events) {
     if (event.type === 'acquired') {
-      this.holders.add(event.who);
-      this.paused.delete(event.who);
-      this.isAbandoned = false;
+      holders.add(event.who);
+      paused.delete(event.who);
+      isAbandoned = false;
     } else if (event.type === 'released' || event.type === 'lost' || event.type === 'exit') {
-      if (!this.holders.delete(event.who)) return;
-      this.freedAt = event.t;
-      this.isAbandoned ||= event.type === 'exit';
-    } else if (event.type === 'fault' && event.kind === 'pause') this.paused.add(event.who);
-    else if (event.type === 'error' && event.phase === 'release') this.holders.delete(event.who);
-    this.isAbandoned ||= mayAbandon(event);
+      if (!holders.delete(event.who)) continue;
+      freedAt = event.t;
+      isAbandoned ||= event.type === 'exit';
+    } else if (event.type === 'fault' && event.kind === 'pause') paused.add(event.who);
+    else if (event.type === 'error' && event.phase === 'release') holders.delete(event.who);
+    else if (event.type === 'error' && event.mayBeTimeLimit && (paused.has(event.who) || wasTaken(event)))
+      limits.add(event);
+    isAbandoned ||= mayAbandon(event);
   }
-
-  /** Call once it has seen all that came before `error`. */
-  excuses({ mayBeTimeLimit, who, since, t }: EventOf<'error'>): boolean {
-    const wasTaken = this.holders.size > 0 || this.isAbandoned;
-    const wasJustFreed = this.freedAt > since + PART_BEFORE_LAST_LOOK * (t - since);
-    return mayBeTimeLimit === true && (wasTaken || wasJustFreed || this.paused.has(who));
-  }
+  return limits;
 }

@@ -32,6 +32,14 @@ test.each([
   expect(failuresAfter(events)).toEqual({ expectedErrors: 0, error: 'acquire threw: timed out' });
 });
 
+test('a waiter may give up beside a winner whose acquire() has yet to return', () => {
+  const events = [
+    { ...GIVES_UP, mayBeTimeLimit: true },
+    { ...held(450), since: 90 },
+  ];
+  expect(findFailures(historyOf(events))).toEqual({ expectedErrors: 1 });
+});
+
 test('any other throw beside a holder is an error', () => {
   expect(failuresAfter([held(0)], false).error).toBe('acquire threw: timed out');
 });

@@ -87,7 +87,16 @@ export async function awaitRefusals(context: TrialContext): Promise<void> {
     trustsQueued: true,
     leastMs: timeToDecide(context),
   };
-  const states = await waits.ask(rivals, 'acquire', (rival) => rival.call('observeWait', order), patienceMs);
+  const observe = (some: readonly Contender[]): Promise<(WaitState | undefined)[]> =>
+    waits.ask(some, 'acquire', (rival) => rival.call('observeWait', order), patienceMs);
+  const states = await observe(rivals);
+  // One that has given up may have tidied away the holder's lock, which only another try can show.
+  const quitters = new Set(eventsOf(recorder, 'error').flatMap(({ phase, who }) => (phase === 'acquire' ? who : [])));
+  const quitter = rivals.find(({ who, alive }, index) => alive && quitters.has(who) && states[index] === 'over');
+  if (quitter && !recorder.spoiled && !isLetIn()) {
+    await waits.ask([quitter], 'acquire', () => quitter.call('attempt', {}));
+    await observe([quitter]);
+  }
   if (!states.includes('not begun')) return;
   const message = `a rival had not yet looked at the lock after ${formatDuration(patienceMs)}; raise --wedge-after`;
   recorder.record({ type: 'inconclusive', message });

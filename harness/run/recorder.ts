@@ -2,7 +2,6 @@
 // has one, so that its workers' readings stay exact; otherwise it is the runner's.
 import type { EventOf, HistoryEvent, RunnerReport } from '../history/events.ts';
 import type { Host, HostClock } from '../hosts/host.ts';
-import { TimeLimits } from '../judge/time-limits.ts';
 import { now } from '../support/clock.ts';
 import { round } from '../support/numbers.ts';
 import type { Report } from '../worker/protocol.ts';
@@ -16,7 +15,6 @@ export class Recorder {
   private readonly origin: number;
   private readonly readings: Promise<void>[] = [];
   private readonly watchers = new Set<() => void>();
-  private readonly timeLimits = new TimeLimits();
   private skippedMs = 0;
   private inOutage = false;
   private outageEnd = Number.NEGATIVE_INFINITY;
@@ -82,14 +80,14 @@ export class Recorder {
 
   private add(event: HistoryEvent): void {
     this.events.push(event);
-    this.timeLimits.see(event);
     if (event.type === 'error') this.spoiled ||= !this.isExpected(event);
     else this.spoiled ||= ['hung', 'failed', 'inconclusive', 'unsupported'].includes(event.type);
     for (const watcher of this.watchers) watcher();
   }
 
+  /** Whether a time limit ran out rightly is for the judge to say, from what came afterwards too. */
   private isExpected(error: EventOf<'error'>): boolean {
-    return error.injected || this.inOutage || error.since <= this.outageEnd || this.timeLimits.excuses(error);
+    return error.injected || this.inOutage || error.since <= this.outageEnd || error.mayBeTimeLimit === true;
   }
 
   private read(): number {

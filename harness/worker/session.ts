@@ -13,7 +13,7 @@ import { addTap } from './node/intercept/steps.ts';
 import type { AnyLock, Wait } from './program/parts.ts';
 import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
-import { mayBeTimeLimit, SHORTEST_LIMIT_MS } from './time-limit.ts';
+import { WaitLog } from './time-limit.ts';
 
 export class Session {
   readonly lock: AnyLock;
@@ -35,13 +35,12 @@ export class Session {
   isExplored = false;
   /** Its intercepted calls are reported. */
   isTraced = false;
-  /** Its reports wait for its next stop at the gate. Only if it is never killed between stops. */
-  reportsAtStops = false;
+  /** It is explored, and not in a replay. It is then never killed between stops, so its reports wait for the next. */
+  isSearched = false;
   /** While an `acquire()` is under way. */
   wait: Wait | undefined;
   /** Its last `acquire()` gave up with these words, after the explorer had seen it refused. That is no error. */
   gaveUp: string | undefined;
-  shortestLimitMs = SHORTEST_LIMIT_MS;
   /** What its reports are timed by. */
   readClock: () => number = now;
   readonly terms: Terms;
@@ -55,7 +54,7 @@ export class Session {
   private watchTimer: NodeJS.Timeout | undefined;
   private stopHeartbeats: (() => void) | undefined;
   private lostEarly = false;
-  private wasRefused = false;
+  private waitLog: WaitLog | undefined;
   private leaving = false;
   private lastReading = now();
 
@@ -75,11 +74,9 @@ export class Session {
 
   report(report: WorkerReport, t: number = this.readClock()): void {
     this.lastReading = t;
-    this.wasRefused ||= report.type === 'refused';
+    if (report.type === 'refused' && this.waitLog) this.waitLog.wasRefused = true;
     // A report that the answer to `leave` will follow at once need not wake the runner by itself.
-    (this.reportsAtStops || (this.answersLeave && report.type === 'released') ? queue : send)(
-      Object.assign(report, { t }),
-    );
+    (this.isSearched || (this.answersLeave && report.type === 'released') ? queue : send)(Object.assign(report, { t }));
   }
 
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
@@ -170,7 +167,7 @@ export class Session {
     if (this.releasing) await this.releasing;
     const { lock, context } = this;
     this.enter('acquire');
-    this.lostEarly = this.wasRefused = false;
+    this.lostEarly = false;
     this.gaveUp = undefined;
     if (!this.terms.keepsNoState) expectFolder(context.dir);
     let since = this.readClock();
@@ -199,9 +196,9 @@ export class Session {
   }
 
   private failAcquire(error: unknown, since: number): void {
-    const hasWaited = this.wasRefused || this.readClock() - since >= this.shortestLimitMs;
-    if (!hasWaited || !mayBeTimeLimit(this.lock, error)) this.reportError(error, since);
-    else if (this.wasRefused) this.gaveUp = this.describe(error).message;
+    const kind = this.waitLog?.classify(this, error, this.readClock() - since) ?? 'error';
+    if (kind === 'error') this.reportError(error, since);
+    else if (kind === 'refusal') this.gaveUp = this.describe(error).message;
     else this.report({ type: 'error', since, phase: 'acquire', ...this.describe(error), mayBeTimeLimit: true });
   }
 
@@ -216,9 +213,11 @@ export class Session {
       const { WaitObserver }: typeof import('./observe-wait.ts') = require('./observe-wait.js');
       this.wait = new WaitObserver(context, !this.terms.keepsNoState);
     }
+    const removeTap = addTap((this.waitLog = new WaitLog()));
     try {
       return await (lock.runOnce?.(context, (report) => this.report(report)) ?? lock.acquire?.(context));
     } finally {
+      removeTap();
       this.wait?.stop();
       this.wait = undefined;
     }

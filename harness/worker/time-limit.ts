@@ -1,10 +1,11 @@
 // Whether what a waiting `acquire()` threw could be its own time limit. In doubt it is not, and stays an error.
 import { constants } from 'node:os';
 import { codeOf, messageOf } from '../support/errors.ts';
+import type { NodeCall, Outcome, Tap } from './node/intercept/steps.ts';
 import type { AnyLock } from './program/parts.ts';
 
 /** An `acquire()` that throws sooner has not waited. */
-export const SHORTEST_LIMIT_MS = 50;
+const SHORTEST_LIMIT_MS = 50;
 /** A lock that gives up may pass on its last refusal. */
 const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WOULDBLOCK)$/;
 /** Libraries have no code in common for it. */
@@ -12,11 +13,41 @@ const GIVING_UP =
   /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|attempts|busy|in use\b|\bheld|\blocked|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
-export function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean {
+function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean {
   const { name = '', cause, isReported } = Object(error) as Partial<Error> & { isReported?: boolean };
-  if (lock.tryAcquire || (lock.isProgram && !isReported)) return false;
+  if (lock.isProgram && !isReported) return false;
   const text = [error, cause].map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : '')).join(' ');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
   if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`);
+}
+
+interface Waiter {
+  lock: AnyLock;
+  isExplored: boolean;
+  isSearched: boolean;
+}
+
+/** What one `acquire()` has met. */
+export class WaitLog implements Tap {
+  /** The explorer has seen it sleep. */
+  wasRefused = false;
+
+  private readonly firstFailures = new Map<string, unknown>();
+
+  after({ name }: NodeCall, outcome: Outcome): void {
+    if (!outcome.failed) return;
+    const kind = `${name} ${codeOf(outcome.error)}`;
+    if (!this.firstFailures.has(kind)) this.firstFailures.set(kind, outcome.error);
+  }
+
+  /** `doubt` is left to the judge, which knows whether the lock was taken, or to the search, which knows of pauses. */
+  classify({ lock, isExplored, isSearched }: Waiter, error: unknown, waitedMs: number): 'refusal' | 'doubt' | 'error' {
+    if (!mayBeTimeLimit(lock, error)) return 'error';
+    // A lock that lets the first failure of a kind through has not tired of them, but forgotten to catch them.
+    const isFirst = [...this.firstFailures.values()].includes(error);
+    if (!isExplored) return isFirst || waitedMs < SHORTEST_LIMIT_MS ? 'error' : 'doubt';
+    if (this.wasRefused && !isFirst) return 'refusal';
+    return isSearched ? 'doubt' : 'error';
+  }
 }

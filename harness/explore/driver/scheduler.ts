@@ -157,6 +157,7 @@ export class Scheduler implements Teacher {
     if (timed) sightings.add({ kind: this.traits.ignoresTime ? 'unused time' : 'time' });
     if (next.at === 'sleeping' && claims.includes('refused')) sightings.add({ kind: 'waiting' });
     if (claims.includes('renewed') || claims.includes('heartbeat')) sightings.add({ kind: 'renewal' });
+    if (claims.includes('lost')) sightings.add({ kind: 'loss' });
     if (isBeyondCounting(token)) sightings.add({ kind: 'large token' });
     if (next.at !== 'call') return;
     const { aliases = false, reveals } = effectsOf(next.call);

@@ -95,8 +95,10 @@ export class VariationSearch {
     this.cutShort ||= coverage.cutShort;
     this.auditOpen ||= coverage.auditOpen;
     this.blindOverlap ||= coverage.blindOverlap;
+    const { sightings } = this.environment.executor;
+    if (coverage.overslept && sightings.has('time limit')) sightings.add({ kind: 'oversleep' });
     if (coverage.recoversLate) {
-      this.environment.executor.sightings.add({ kind: 'slow recovery' });
+      sightings.add({ kind: 'slow recovery' });
       this.scheduler.traits.ignoresTime &&= false;
     }
     // A model that was made for other traits is wrong, and says nothing of the lock.
@@ -113,9 +115,10 @@ export class VariationSearch {
   /** Looks for two leaders beyond the wake-ups that `bounds` allow. */
   async waitLong(bounds: Bounds): Promise<void> {
     const { rules, teacher, onCandidate } = await this.prepare(bounds);
-    const state = await waitBesideHolder(rules, teacher);
+    const { sightings } = this.environment.executor;
+    const state = await waitBesideHolder(rules, teacher, () => sightings.has('time limit'));
     const what = describeWait(state);
-    if (what) this.environment.executor.sightings.add({ kind: 'waiting', what });
+    if (what) sightings.add({ kind: 'waiting', what });
     if (rules.findingIn(state) === 'multi-leader') onCandidate('multi-leader', state, rules);
   }
 

@@ -32,12 +32,16 @@ export function describeWait(state: State): string | undefined {
 }
 
 /** Gives the state in which it ends. */
-export function waitBesideHolder(rules: Rules, teacher: Teacher): Promise<State> {
+export function waitBesideHolder(rules: Rules, teacher: Teacher, mayGiveUp: () => boolean): Promise<State> {
   const next = (state: State): Move[] => {
     const [holder, waiter] = [stepOf(state, HOLDER), stepOf(state, WAITER)];
     if (rules.findingIn(state)) return [];
     if (!holder.holds) return rules.canStep(state, HOLDER) ? [{ type: 'step', who: HOLDER }] : [];
-    const isOver = waiter.holds || waiter.isCutShort || (waiter.id > 0 && isBefore(waiter, 'acquire'));
+    // One that gives up tries once more, in case it has tidied away the holder's lock.
+    const hasTriedAgain = waiter.attempts > 1 && waiter.outcome !== undefined;
+    const mayTryAgain =
+      !isBefore(waiter, 'acquire') || waiter.id === 0 || (mayGiveUp() && waiter.outcome === 'refused');
+    const isOver = waiter.holds || waiter.isCutShort || hasTriedAgain || !mayTryAgain;
     const { next: stop } = waiter;
     const mayWake =
       stop.at !== 'sleeping' ||

@@ -1,6 +1,7 @@
 // Which moves are open in a state, and which states look like findings. The judge has the last word, after a replay.
 import { type AuditTerms, beginAudit, concludeAudit, haveAllEnded, nextInAudit } from './audit.ts';
 import { isPrivate } from './footprint.ts';
+import { hasStoodStill, roundOf } from './giving-up.ts';
 import type { Model, ModelTerms } from './model.ts';
 import { countEntitled, hasStaleToken } from './standing.ts';
 import {
@@ -15,7 +16,6 @@ import {
   type Move,
   type State,
   stepOf,
-  trailOf,
 } from './state.ts';
 
 export interface SearchTerms extends ModelTerms, AuditTerms {
@@ -67,9 +67,7 @@ export class Rules {
     const who = lastMover(state) ?? -1;
     const excuse = this.terms.aged ? 'late throw' : stepOf(state, who).mayBeTimeLimit && 'time limit';
     if (!excuse || this.findingIn(state) !== 'error') return undefined;
-    const trail = trailOf(state);
-    const began = trail.findLastIndex((one) => lastMover(one) === who && isBefore(stepOf(one.parent, who), 'acquire'));
-    return trail.slice(began).some(({ move, audit }) => move.type === 'pause' && !audit) ? excuse : undefined;
+    return hasStoodStill(roundOf(state)) ? excuse : undefined;
   }
 
   auditOf(state: State): ReturnType<typeof concludeAudit> {

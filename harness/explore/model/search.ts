@@ -1,5 +1,6 @@
 // Visits every state within the bounds, fewest pre-emptions first; or walks among them at random.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { hasOverslept } from './giving-up.ts';
 import type { Model } from './model.ts';
 import type { Rules } from './rules.ts';
 import { mayBothBeEntitled } from './standing.ts';
@@ -50,6 +51,8 @@ export interface Coverage {
   recoversLate: boolean;
   /** Two held at once after a wait, and the judge could not say whether they were entitled to. */
   blindOverlap: boolean;
+  /** A waiter slept through most of its wait, and gave up on a free lock. */
+  overslept: boolean;
 }
 
 interface Branch {
@@ -88,6 +91,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     auditOpen: false,
     recoversLate: false,
     blindOverlap: false,
+    overslept: false,
   };
   let failure: { error: unknown } | undefined;
 
@@ -112,6 +116,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     else coverage.auditOpen ||= stepOf(state, last).isCutShort || rules.auditOf(state) === 'asleep';
     coverage.recoversLate ||= Boolean(state.audit?.ageings && state.audit.isWon);
     coverage.blindOverlap ||= !finding && mayBothBeEntitled(state);
+    coverage.overslept ||= hasOverslept(state);
     if (finding) search.onCandidate(finding, state, rules);
     // No schedule goes on past a finding, so others must have their turn before a step that was joined to the last.
     const { parent } = state;

@@ -33,9 +33,7 @@ export default async function explore(session: Session, options: LoopOptions): P
   });
   const pump = new (session.lock.isProgram ? TracedPump : EventPump)(session, gate, clock, options);
   const endSightings = beginSightings();
-  Object.assign(session, { isExplored: true, renewsOnTimer: false, reportsAtStops: !isReplay });
-  // In a search the model knows whether time has passed. A replay's own delays must excuse nothing.
-  session.shortestLimitMs = isReplay ? Number.POSITIVE_INFINITY : 0;
+  Object.assign(session, { isExplored: true, renewsOnTimer: false, isSearched: !isReplay });
   if (clock && isReplay) session.readClock = (): number => now() + clock.skippedMs;
   addTap(gate);
   if (isReplay) addTap(traceTap(session));

@@ -35,6 +35,12 @@ export interface Tap {
   after?(call: NodeCall, outcome: Outcome): void;
 }
 
+/** Decides when asynchronous calls start, and when the lock hears that they have ended. */
+export interface Turnstile {
+  admit(start: () => void): void;
+  release(proceed: () => void): void;
+}
+
 /** What `resolve` might change in an absolute path. */
 const UNRESOLVED = /\/(?:[/.]|$)/;
 
@@ -42,7 +48,7 @@ let scope: string | undefined;
 let taps: readonly Tap[] = [];
 let depth = 0;
 let onOutside: ((call: NodeCall) => void) | undefined;
-let turnstile: ((start: () => void) => void) | undefined;
+let turnstile: Turnstile | undefined;
 const descriptors = new Map<number, string>();
 
 /** Starts a trial in `directory`. With undefined, no call of this process's is a step. Either way all taps go. */
@@ -68,15 +74,20 @@ export function watchOutside(listener: (call: NodeCall) => void): void {
   onOutside = listener;
 }
 
-/** Until the trial ends, asynchronous calls are handed to `admit`, and start only when it says. */
-export function setTurnstile(admit: (start: () => void) => void): void {
-  turnstile = admit;
+/** Until the trial ends. */
+export function setTurnstile(given: Turnstile): void {
+  turnstile = given;
 }
 
 /** False if there is no turnstile, and the caller is to start the call itself. */
 export function awaitTurn(start: () => void): boolean {
-  turnstile?.(start);
+  turnstile?.admit(start);
   return turnstile !== undefined;
+}
+
+export function awaitReturn(proceed: () => void): void {
+  if (turnstile) turnstile.release(proceed);
+  else proceed();
 }
 
 export function isTapped(): boolean {

@@ -4,6 +4,7 @@ import { findOrigin, withOrigin } from './origin.ts';
 import type { Style } from './split/program.ts';
 import { callsBackAtOnce, nameAsOneStep, type Split, splitCall } from './split.ts';
 import {
+  awaitReturn,
   awaitTurn,
   beginStep,
   describeCall,
@@ -48,8 +49,7 @@ export function stepWithCallback(call: NodeCall, action: (finish: Fn) => unknown
   const finish = (error: unknown, ...results: unknown[]): void => {
     const real: Outcome = error ? { failed: true, error } : { failed: false, value: results[0] };
     const outcome = endStep(call, real, injection);
-    if (outcome === real) callback(error, ...results);
-    else callback(injection?.error);
+    awaitReturn(() => (outcome === real ? callback(error, ...results) : callback(injection?.error)));
   };
   const start = (onBadArguments: (error: unknown) => void): void => {
     injection = beginStep(call);
@@ -107,5 +107,6 @@ export async function stepAsync(call: NodeCall, action: () => unknown): Promise<
   if (how === 'delegates') return withOrigin(call.origin, action);
   if (how) return driveAsync(how, call.origin);
   const start = async (): Promise<unknown> => runStep(call, action);
-  return new Promise((resolve) => awaitTurn(() => resolve(start())) || resolve(start()));
+  const startHeld = (): Promise<unknown> => start().finally(() => new Promise<void>(awaitReturn));
+  return new Promise((resolve) => awaitTurn(() => resolve(startHeld())) || resolve(start()));
 }

@@ -5,7 +5,7 @@ import { formatDuration } from '../../../support/duration.ts';
 import { opOfCall } from '../../describe.ts';
 import { ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
-import { addTap, type NodeCall, setTurnstile } from '../intercept/steps.ts';
+import { addTap, type NodeCall, runStep, setTurnstile } from '../intercept/steps.ts';
 import type { Pump } from './contender-loop.ts';
 import { checkEscapes, isBusyElsewhere } from './escapes.ts';
 import type { Gate } from './gate.ts';
@@ -34,6 +34,8 @@ export class EventPump implements Pump {
   private readonly options: LoopOptions;
   /** Asynchronous calls start one at a time, or their order would be the thread pool's to choose. */
   private readonly waiting: (() => void)[] = [];
+  /** Calls that have ended, of which the lock has yet to hear: its watchers' events may come first. */
+  private readonly returning: (() => void)[] = [];
   private readonly inFlight = new Set<NodeCall>();
   private wake: (() => void) | undefined;
   private leaving: Promise<boolean> | undefined;
@@ -50,9 +52,15 @@ export class EventPump implements Pump {
     const mayHaveRivals = (): boolean => this.timers.pending.size > 0 || session.phase === 'release';
     this.timers = new HeldTimers(clock ? (): number => clock.timerTime(mayHaveRivals()) : now);
     addTap({ before: (call) => this.onCall(call), after: (call) => this.onReturn(call) });
-    setTurnstile((start) => {
-      if (this.waiting.push(start) > 1) sight('concurrency');
-      this.wake?.();
+    setTurnstile({
+      admit: (start) => {
+        if (this.waiting.push(start) > 1) sight('concurrency');
+        this.wake?.();
+      },
+      release: (proceed) => {
+        if (this.watchers.first && !options.isUnranked) this.returning.push(proceed);
+        else proceed();
+      },
     });
   }
 
@@ -79,6 +87,7 @@ export class EventPump implements Pump {
     for (;;) {
       await nextTurn();
       if (this.inFlight.size > 0) await this.untilWoken();
+      else if (this.returning.length > 0) await this.returnCall();
       else if (this.waiting.length > 0 && !(over && this.mayLeaveCalls())) this.startCall();
       else if ((!over || this.options.isForeign) && isBusyElsewhere()) await this.untilWoken(1);
       else if (over) return true;
@@ -88,7 +97,7 @@ export class EventPump implements Pump {
 
   async fireTimers(): Promise<boolean> {
     const { timers } = this;
-    if (this.watchers.isWatching) sight('watcher', 'fs.watch outside an acquire or release');
+    if (this.watchers.first) sight('watcher', 'fs.watch outside an acquire or release');
     if (timers.pending.size === 0) return true;
     // A heartbeat sets the next one, and one is enough.
     for (const timer of this.options.isUnranked ? timers.list().slice(0, 1) : timers.eachOnce(!this.session.hold)) {
@@ -134,6 +143,13 @@ export class EventPump implements Pump {
     (this.options.reversesCalls ? this.waiting.pop() : this.waiting.shift())?.();
   }
 
+  private async returnCall(): Promise<void> {
+    const { first } = this.watchers;
+    if (first) runStep({ ...first, name: 'events' }, () => {});
+    await this.hearWatchers();
+    this.catching(() => this.returning.shift()?.());
+  }
+
   private onCall(call: NodeCall): undefined {
     this.inFlight.add(call);
     this.silences = 0;
@@ -155,7 +171,7 @@ export class EventPump implements Pump {
     }
     const waits = session.phase === 'acquire' && !session.lock.tryAcquire;
     const timers = this.timers.list();
-    const watches = watchers.isWatching || undefined;
+    const watches = watchers.first && true;
     const hasAlarm = timers.length > 0 || watches;
     if ((!hasAlarm || worksOutOfSight()) && (await this.breaksSilence())) return true;
     if (gate.isOpen) {
@@ -178,7 +194,7 @@ export class EventPump implements Pump {
   /** The kernel has had their events since the changes were made, and Node reads them within a turn. */
   private async hearWatchers(): Promise<boolean> {
     for (let turn = 0; turn < 2; turn++) await nextTurn();
-    return this.catching(() => this.watchers.deliver()) ?? true;
+    return this.watchers.deliver((emit) => this.catching(emit));
   }
 
   private async fire(timer: HeldTimer): Promise<void> {
@@ -190,12 +206,11 @@ export class EventPump implements Pump {
   }
 
   /** What a callback of the lock's throws would be uncaught. */
-  private catching<T>(callback: () => T): T | undefined {
+  private catching(callback: () => void): void {
     try {
-      return callback();
+      callback();
     } catch (error) {
       this.session.reportError(error);
-      return undefined;
     }
   }
 

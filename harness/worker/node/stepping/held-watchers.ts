@@ -1,7 +1,9 @@
 // The lock's `fs.watch`ers. They are real, and their events are kept back, so that hearing them is a step.
-import { on } from 'node:events';
+import { on, once } from 'node:events';
 import fs, { type FSWatcher } from 'node:fs';
-import { describeCall, runStep } from '../intercept/steps.ts';
+import { ownTimers } from '../../leftovers.ts';
+import { runningNode } from '../intercept/split/running-node.ts';
+import { describeCall, type NodeCall, runStep } from '../intercept/steps.ts';
 import { hook } from './hooks.ts';
 import { sight } from './sight.ts';
 
@@ -22,17 +24,23 @@ function watch(owner: HeldWatchers, args: unknown[], real: (...args: unknown[]) 
   return runStep(call, () => {
     starting = true;
     try {
-      return owner.add(real(...args) as FSWatcher);
+      return owner.add(real(...args) as FSWatcher, call);
     } finally {
       starting = false;
     }
   });
 }
 
+/** Events that come while nobody is waiting for one are lost. */
+async function* whenAsked(watcher: FSWatcher, name: string, options: object): AsyncGenerator<unknown[]> {
+  for (;;) yield await once(watcher, name, options);
+}
+
 async function* iterate(path: string, options: { signal?: AbortSignal } = {}): AsyncGenerator<object> {
   const watcher = fs.watch(path, options);
   try {
-    for await (const [eventType, filename] of on(watcher, 'change', { signal: options.signal })) {
+    const hear = runningNode.queuesWatchEvents() ? on : whenAsked;
+    for await (const [eventType, filename] of hear(watcher, 'change', { signal: options.signal })) {
       yield { eventType, filename };
     }
   } finally {
@@ -46,21 +54,22 @@ export function hookWatchers(): void {
 }
 
 export class HeldWatchers {
-  private readonly open = new Map<FSWatcher, (() => void)[]>();
+  private readonly open = new Map<FSWatcher, NodeCall>();
+  private readonly events: { watcher: FSWatcher; emit(): void }[] = [];
 
   constructor() {
     current = this;
   }
 
-  get isWatching(): boolean {
-    return this.open.size > 0;
+  /** The call that opened the first of them, if any is open. */
+  get first(): NodeCall | undefined {
+    return this.open.values().next().value;
   }
 
-  add(watcher: FSWatcher): FSWatcher {
-    const events: (() => void)[] = [];
-    this.open.set(watcher, events);
+  add(watcher: FSWatcher, call: NodeCall): FSWatcher {
+    this.open.set(watcher, call);
     hook(watcher, 'emit', (args, real) =>
-      args[0] === 'change' ? events.push(() => real(...args)) > 0 : real(...args),
+      args[0] === 'change' ? this.events.push({ watcher, emit: () => real(...args) }) > 0 : real(...args),
     );
     hook(watcher, 'close', (_, real) => {
       this.open.delete(watcher);
@@ -69,14 +78,12 @@ export class HeldWatchers {
     return watcher;
   }
 
-  /** Hands over the events that have come. False if there were none. */
-  deliver(): boolean {
-    let delivered = false;
-    for (const [watcher, events] of [...this.open]) {
-      delivered ||= events.length > 0;
-      for (const emit of events.splice(0)) if (this.open.has(watcher)) emit();
-    }
-    return delivered;
+  /** Hands over the events that have come, and lets promises settle after each, as Node does. False if there were none. */
+  async deliver(run: (emit: () => void) => void): Promise<boolean> {
+    const due = this.events.splice(0).filter(({ watcher }) => this.open.has(watcher));
+    for (const { watcher, emit } of due) ownTimers.setImmediate(() => this.open.has(watcher) && run(emit));
+    if (due.length > 0) await new Promise((done) => ownTimers.setImmediate(done));
+    return due.length > 0;
   }
 
   stop(): void {

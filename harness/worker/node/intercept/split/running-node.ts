@@ -21,5 +21,9 @@ export const runningNode = {
   hasNewRecursiveReaddir: (): boolean => String(readdir).includes('readdirRecursive('),
   hasNativeCpSync: (): boolean => isAtLeast(process.versions.node, 22, 0),
   cpSyncOverwritesNatively: (): boolean => isAtLeast(process.versions.node, 22, 17),
+  /** `fs.promises.watch` keeps the events that come between two of its turns. */
+  queuesWatchEvents: (): boolean =>
+    isAtLeast(process.versions.node, 24, 3) ||
+    (process.versions.node.startsWith('22.') && isAtLeast(process.versions.node, 22, 18)),
   copyFileCopiesOwner: (): boolean => isAtLeast(process.versions.uv, 1, 49),
 };
