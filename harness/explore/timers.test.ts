@@ -1,6 +1,8 @@
 // A held timer does what Node's would, and may be as late.
 import { expect, test } from 'vitest';
-import { findRace, search } from '../testing/small-locks.ts';
+import { writeLock } from '../testing/cli.ts';
+import { explore } from '../testing/exploring.ts';
+import { findRace, PRELUDE, search } from '../testing/small-locks.ts';
 
 test.each([
   [
@@ -96,4 +98,27 @@ test('a recovery with two waits, one after the other, is no wedge', async () => 
   }`;
   const { rows } = await search(members, { from: 'dead-holder', 'wedge-after': undefined, watch: undefined });
   expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining('growing old') }]);
+});
+
+const patient = (atLast) => `async acquire({ path, signal }) {
+  for (let wakes = 0; ; wakes++, await sleep(2, null, { signal })) {
+    if (tries(() => fs.symlinkSync(String(process.pid), path))) return { release: () => void tries(() => fs.unlinkSync(path)) };
+    if (wakes === 100 && ${atLast}) tries(() => fs.unlinkSync(path));
+  }
+}`;
+
+test('a waiter that takes the lock by force at its hundredth wake-up is found out', async () => {
+  expect((await search(patient(true), { pauses: '1' })).verdicts).toContain('multi-leader');
+});
+
+test('one that clears a dead holder only then is not wedged', async () => {
+  const members = patient('!tries(() => process.kill(Number(fs.readlinkSync(path)), 0))');
+  const { rows } = await explore({
+    locks: writeLock(members, PRELUDE),
+    procs: '2',
+    crashes: '0',
+    pauses: '0',
+    from: 'dead-holder',
+  });
+  expect(rows).toMatchObject([{ verdict: 'budget', detail: expect.stringContaining('only after 101 refusals') }]);
 });

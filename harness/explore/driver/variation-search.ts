@@ -116,7 +116,7 @@ export class VariationSearch {
   async waitLong(bounds: Bounds): Promise<void> {
     const { rules, teacher, onCandidate } = await this.prepare(bounds);
     const { sightings } = this.environment.executor;
-    const state = await waitBesideHolder(rules, teacher, () => sightings.has('time limit'));
+    const state = await waitBesideHolder(rules, teacher, sightings);
     const what = describeWait(state);
     if (what) sightings.add({ kind: 'waiting', what });
     if (rules.findingIn(state) === 'multi-leader') onCandidate('multi-leader', state, rules);

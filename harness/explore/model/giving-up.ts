@@ -27,7 +27,7 @@ function isFree({ contenders }: State, waiter: number): boolean {
 export function hasOverslept(state: State): boolean {
   const who = lastMover(state) ?? -1;
   const last = stepOf(state, who);
-  if (last.outcome !== 'refused' || isWaiting(last) || last.sleeps === 0) return false;
+  if (last.outcome !== 'refused' || isWaiting(last)) return false;
   const round = roundOf(state);
   const isWake = (one: Trail[number]): boolean => lastMover(one) === who && isWaiting(stepOf(one.parent, who));
   const lastWake = round.findLastIndex(isWake);

@@ -1,11 +1,12 @@
 // A search wakes a waiter once a round. This is the one schedule in which it wakes again and again beside a live holder.
+import type { Sightings } from '../../calls/sightings.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { OLDEST_MS } from './ages.ts';
+import { MAX_TRIES } from './audit.ts';
 import type { Rules } from './rules.ts';
 import type { Teacher } from './search.ts';
 import { EMPTY, isBefore, type Move, type State, stepOf, trailOf } from './state.ts';
 
-const MAX_WAKES = 400;
 const [HOLDER, WAITER] = [0, 1];
 
 /** The holder stands still meanwhile, so the wait is no longer than it may: a pause, or else until its next renewal. */
@@ -32,7 +33,8 @@ export function describeWait(state: State): string | undefined {
 }
 
 /** Gives the state in which it ends. */
-export function waitBesideHolder(rules: Rules, teacher: Teacher, mayGiveUp: () => boolean): Promise<State> {
+export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sightings): Promise<State> {
+  const mostWakes = MAX_TRIES[sightings.has('program') ? 'program' : 'module'];
   const next = (state: State): Move[] => {
     const [holder, waiter] = [stepOf(state, HOLDER), stepOf(state, WAITER)];
     if (rules.findingIn(state)) return [];
@@ -40,12 +42,12 @@ export function waitBesideHolder(rules: Rules, teacher: Teacher, mayGiveUp: () =
     // One that gives up tries once more, in case it has tidied away the holder's lock.
     const hasTriedAgain = waiter.attempts > 1 && waiter.outcome !== undefined;
     const mayTryAgain =
-      !isBefore(waiter, 'acquire') || waiter.id === 0 || (mayGiveUp() && waiter.outcome === 'refused');
+      !isBefore(waiter, 'acquire') || waiter.id === 0 || (sightings.has('time limit') && waiter.outcome === 'refused');
     const isOver = waiter.holds || waiter.isCutShort || hasTriedAgain || !mayTryAgain;
     const { next: stop } = waiter;
     const mayWake =
       stop.at !== 'sleeping' ||
-      (stop.forMs !== undefined && waiter.refusals < MAX_WAKES && sleptMs(state) <= longestWaitMs(rules));
+      (stop.forMs !== undefined && waiter.refusals < mostWakes && sleptMs(state) <= longestWaitMs(rules));
     return !isOver && mayWake ? [{ type: 'step', who: WAITER }] : [];
   };
   return teacher.run(rules.model, EMPTY, { type: 'step', who: HOLDER }, { next });

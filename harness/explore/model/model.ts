@@ -12,6 +12,7 @@ import {
   isBefore,
   isBeforeLateTimer,
   isTurn,
+  isWaiting,
   keyOf,
   type Move,
   outcomeOf,
@@ -162,7 +163,8 @@ export class Model {
     const effect = move.type === 'step' && hadEffect(before.footprint, seen.result) ? before.footprint : undefined;
     const outcome = outcomeOf(seen.claims);
     const calls = before.next.at === 'call' ? before.calls + 1 : 0;
-    const sleeps = before.next.at === 'begin' ? 0 : before.sleeps + Number(before.next.at === 'sleeping');
+    const sleeps =
+      before.next.at === 'begin' ? 0 : before.sleeps + Number(before.next.at === 'sleeping' && !isWaiting(before));
     const step: Step = {
       // Spelt out, since a spread would give steps many shapes.
       result: seen.result,

@@ -116,7 +116,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     else coverage.auditOpen ||= stepOf(state, last).isCutShort || rules.auditOf(state) === 'asleep';
     coverage.recoversLate ||= Boolean(state.audit?.ageings && state.audit.isWon);
     coverage.blindOverlap ||= !finding && mayBothBeEntitled(state);
-    coverage.overslept ||= hasOverslept(state);
+    coverage.overslept ||= rules.terms.blocking && hasOverslept(state);
     if (finding) search.onCandidate(finding, state, rules);
     // No schedule goes on past a finding, so others must have their turn before a step that was joined to the last.
     const { parent } = state;

@@ -51,6 +51,7 @@ export interface Step extends StepResult {
   refusals: number;
   /** Counted within the current acquire, renew or release. */
   calls: number;
+  /** The same, but for a waiter's, which count as refusals. */
   sleeps: number;
   /** It was stopped by a limit of ours rather than by a bound of the user's. */
   isCutShort?: boolean;
