@@ -19,7 +19,9 @@ const givingUp = (how, take = 'excl(path)') =>
 
 test("a waiter's time limit may run out beside such a holder, whichever waiter it is", async () => {
   const lock = givingUp("throw new Error('timed out')");
-  expect(await verdictsOf(lock, '--exp skew --procs 3')).toEqual(['ok']);
+  const { trials, stdout } = await run(`--exp skew --procs 3 --trials 1 --wedge-after 1s --watch 20ms --locks ${lock}`);
+  expect(trials).toMatchObject([{ verdict: 'ok', waits_given_up: expect.stringMatching(/^[1-9]/) }]);
+  expect(stdout).toContain('Waiters of mine gave up while it was taken (skew)');
 });
 
 test.each([

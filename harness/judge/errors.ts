@@ -7,6 +7,7 @@ export interface Failures {
   error?: string;
   unsupported?: string;
   expectedErrors: number;
+  waitsGivenUp: number;
 }
 
 interface Outage extends Interval {
@@ -38,10 +39,10 @@ function isExpected({ code, signal }: EventOf<'exit'>, sent: string | undefined,
 
 export function findFailures({ events }: History): Failures {
   const outages = findOutages(events);
-  const failures: Failures = { expectedErrors: 0 };
+  const timeLimits = findTimeLimits(events);
+  const failures: Failures = { expectedErrors: 0, waitsGivenUp: timeLimits.size };
   const signalled = new Map<number | undefined, string>();
   const releasing = new Set<number>();
-  const timeLimits = findTimeLimits(events);
 
   for (const event of events) {
     if (event.type === 'fault' && (event.kind === 'kill' || event.kind === 'term'))

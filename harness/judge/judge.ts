@@ -55,6 +55,8 @@ export interface Judgement {
   /** Undefined if the trial tried no fault. */
   faultFired?: boolean;
   expectedErrors: number;
+  /** Those of them that were a waiter's time limit. */
+  waitsGivenUp: number;
   resource?: ResourceUse;
   pause?: Pause;
   traffic?: Traffic;
@@ -75,7 +77,7 @@ export function totalMs(intervals: readonly Interval[]): number {
 export function judge(history: History): Judgement {
   const holds = findHolds(history);
   const { maxLeaders, leaders, overlaps } = countLeaders(holds);
-  const { error, unsupported, expectedErrors } = findFailures(history);
+  const { error, unsupported, expectedErrors, waitsGivenUp } = findFailures(history);
   const { gap, gapBoundsMs, wedge, doubt } = judgeRecovery(history, holds);
   const misfire = findMisfire(history, holds);
   const { dropped, lapse } = judgeSpared(history, holds);
@@ -126,6 +128,7 @@ export function judge(history: History): Judgement {
     faults: [...new Set(faults)],
     faultFired: faults.length > 0 ? misfire === undefined : undefined,
     expectedErrors,
+    waitsGivenUp,
     resource,
     pause: judgePause(history, holds),
     traffic: judgeTraffic(history),

@@ -20,7 +20,7 @@ test.each([
   ['on a lock that its holder has lost', [held(0), { type: 'lost', who: 0, since: 9, t: 10 }]],
   ['after it has stood still', [held(0), fault('pause', 105, 1), freed(110), held(111), freed(112)]],
 ])('a waiter may give up %s', (_, events) => {
-  expect(failuresAfter(events)).toEqual({ expectedErrors: 1 });
+  expect(failuresAfter(events)).toEqual({ expectedErrors: 1, waitsGivenUp: 1 });
 });
 
 test.each([
@@ -29,7 +29,7 @@ test.each([
   ['was released on SIGTERM', [held(0), fault('term', 105), freed(110), died('SIGTERM', 111)]],
   ['has been recovered and freed', [held(0), fault('kill', 5), died('SIGKILL', 6), held(20, 2), freed(30, 2)]],
 ])('to give up on a lock that %s is an error', (_, events) => {
-  expect(failuresAfter(events)).toEqual({ expectedErrors: 0, error: 'acquire threw: timed out' });
+  expect(failuresAfter(events)).toEqual({ expectedErrors: 0, waitsGivenUp: 0, error: 'acquire threw: timed out' });
 });
 
 test('a waiter may give up beside a winner whose acquire() has yet to return', () => {
@@ -37,7 +37,7 @@ test('a waiter may give up beside a winner whose acquire() has yet to return', (
     { ...GIVES_UP, mayBeTimeLimit: true },
     { ...held(450), since: 90 },
   ];
-  expect(findFailures(historyOf(events))).toEqual({ expectedErrors: 1 });
+  expect(findFailures(historyOf(events))).toEqual({ expectedErrors: 1, waitsGivenUp: 1 });
 });
 
 test('any other throw beside a holder is an error', () => {

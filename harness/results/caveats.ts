@@ -38,9 +38,17 @@ function warnOfUntriedCases(cells: readonly Tally[]): string[] {
     );
 }
 
+function warnOfTimeLimits(cells: readonly Tally[]): string[] {
+  const affected = cells.filter((tally) => tally.count('waits_given_up') > 0);
+  return [...new Set(affected.map(({ sample }) => sample.lock))].map((lock) => {
+    const experiments = new Set(affected.flatMap(({ sample }) => (sample.lock === lock ? sample.experiment : [])));
+    return `Waiters of ${lock} gave up while it was taken (${[...experiments].join(', ')}). That counted as a refusal and they asked again, so a gap may include their time limit.`;
+  });
+}
+
 /** Replaces the warnings that were drawn from other trials. */
 export function reviseWarnings({ warnings, drawnWarnings = [] }: Warnings, cells: readonly Tally[]): Warnings {
-  const drawn = [...warnOfUntriedCases(cells), ...warnOfFewOverlaps(cells)];
+  const drawn = [...warnOfUntriedCases(cells), ...warnOfFewOverlaps(cells), ...warnOfTimeLimits(cells)];
   const kept = warnings.filter((warning) => !drawnWarnings.includes(warning));
   return { warnings: [...new Set([...kept, ...drawn])], drawnWarnings: drawn };
 }

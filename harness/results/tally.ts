@@ -21,6 +21,7 @@ const MEASURES = [
   'gap_low_ms',
   'gap_high_ms',
   'attempts_overlapped',
+  'waits_given_up',
 ] as const;
 type Measure = (typeof MEASURES)[number];
 

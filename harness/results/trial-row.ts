@@ -61,6 +61,7 @@ export interface TrialRow {
   cases?: number;
   dropped: boolean;
   lock_options?: string;
+  waits_given_up?: number;
 }
 
 export const TRIAL_COLUMNS = `experiment variant lock fs procs lease_ms trial seed verdict max_leaders gap_ms
@@ -68,7 +69,8 @@ export const TRIAL_COLUMNS = `experiment variant lock fs procs lease_ms trial se
   stale_belief_ms expected_errors renew_ms watch_ms lease_raised_from_ms cold hosts lock_version kernel nfs_version
   mount_options history accepted_writes refused_writes lost_updates out_of_order_writes pause_ms evicted acquisitions
   acquisitions_per_s wait_p50_ms wait_p95_ms wait_max_ms overtakes calls_per_handover gap_low_ms gap_high_ms started_at
-  duration_ms load attempts_overlapped rival_attempts cases dropped lock_options`.split(/\s+/) as (keyof TrialRow)[];
+  duration_ms load attempts_overlapped rival_attempts cases dropped lock_options
+  waits_given_up`.split(/\s+/) as (keyof TrialRow)[];
 
 function tidy(value: number | undefined): number | undefined {
   return value === undefined ? undefined : round(value, 3);
@@ -135,5 +137,6 @@ export function toTrialRow(header: TrialHeader, judgement: Judgement, history: s
     cases: header.cases,
     dropped: findings.dropped !== undefined,
     lock_options: header.lockOptions,
+    waits_given_up: judgement.waitsGivenUp || undefined,
   };
 }
