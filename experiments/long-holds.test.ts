@@ -57,6 +57,17 @@ test('a refusal that a waiter forgot to catch is no time limit', async () => {
   expect(await verdictsOf(lock, '--exp skew --procs 2')).toEqual(['error']);
 });
 
+test('one that it passes on only after a wait is', async () => {
+  const lock = writeLock(
+    `async acquire({ path }) {
+      try { fs.mkdirSync(path); } catch (refusal) { await sleep(60); if (fs.existsSync(path)) throw refusal; return this.acquire({ path }); }
+      return { release: () => fs.rmdirSync(path) };
+    }`,
+    SLEEP,
+  );
+  expect(await verdictsOf(lock, '--exp skew --procs 2')).toEqual(['ok']);
+});
+
 test('a healthy holder that loses its lock at the first challenge is dropped', async () => {
   const lock = writeLock(`tryAcquire({ path, id }) {
     fs.writeFileSync(path + '.owner', id);

@@ -81,6 +81,7 @@ const KINDS = {
   'time limit': ['assumed', (what) => `a wait that it gives up${what && ` ("${what}")`} is a refusal, and no failure`],
   'exit hook': ['assumed', () => 'its exit hooks, which are not run, do no harm'],
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],
+  'busy watcher': ['assumed', () => "its watchers' events come as soon as they can, or else only while it sleeps"],
   'long timer': ['assumed', (what) => `its timer of ${what} does not fire outside an acquire or release`],
   'large token': ['assumed', () => 'its tokens rise, which for such large ones only `lockrace run` checks'],
   loss: ['assumed', () => 'a holder loses its lock only when it should, which only `lockrace run` checks'],

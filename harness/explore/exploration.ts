@@ -105,9 +105,13 @@ export class Exploration {
     );
   }
 
-  private isOver(): boolean {
+  private get isStopped(): boolean {
     const { hasFoundAll, failure } = this.findings;
-    return this.site.signal.aborted || failure !== undefined || hasFoundAll || this.spentShare > 1;
+    return this.site.signal.aborted || failure !== undefined || hasFoundAll;
+  }
+
+  private isOver(): boolean {
+    return this.isStopped || this.spentShare > 1;
   }
 
   /** True if every rung was covered, and every variation looked into. */
@@ -122,8 +126,11 @@ export class Exploration {
       : strategy === 'plain'
         ? [target]
         : ladderTo(target, lock.isTraced)) {
-      if (sightings.isBlind || !(await this.cover(bounds))) break;
-      if (!hasWaited && bounds.procs > 1) await this.searches.usual.waitLong({ ...target, procs: 2 });
+      const isCovered = !sightings.isBlind && (await this.cover(bounds));
+      // It is one schedule, so it is run even if that rung has used up the budget.
+      if (!hasWaited && bounds.procs > 1 && !sightings.isBlind && !this.isStopped)
+        await this.searches.usual.waitLong({ ...target, procs: 2 });
+      if (!isCovered) break;
       hasWaited ||= bounds.procs > 1;
       if (bounds === target || (bounds.procs > 1 && !this.isOver())) this.rungs.push(bounds);
       if (bounds === target) return true;

@@ -66,8 +66,9 @@ test.each([
       return { release: () => fs.rmdirSync(path) };
     }`,
   ],
+  ['a slip that only a long wait reaches', counting(undefined, 'null.slip').replace('tries < 2', 'tries < 40')],
   ['a failed call after a wait', counting("tries ? fs.readFileSync(path + '.absent') : folder(path)")],
 ])('%s is still an error', async (_, members) => {
-  const { verdicts } = await search(members, { pauses: '1', 'pause-for': '50ms' });
+  const { verdicts } = await search(members, { pauses: '1', 'pause-for': '500ms' });
   expect(verdicts).toEqual(['error']);
 });

@@ -15,6 +15,7 @@ export const VARIATIONS = {
   'highest-draws': { trigger: 'draw', needs: 'random draws in the highest thousandth of their range', isSample: true },
   'falling-ids': { trigger: 'identity', needs: 'ids that fall as pids rise' },
   'reversed-calls': { trigger: 'concurrency', needs: 'a later call to overtake one that is still under way' },
+  'early-events': { trigger: 'busy watcher', needs: "a watcher's event to come before an asynchronous call returns" },
   aged: { trigger: 'time', needs: 'a long pause' },
   'first-use': { trigger: 'first use', needs: 'processes that have not used the lock before' },
 } as const satisfies Record<string, VariationFacts>;

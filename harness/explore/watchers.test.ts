@@ -28,6 +28,19 @@ describe.runIf(process.platform === 'linux')('a waiter with a watcher', () => {
     expect((await search(watching(loop), {}, TAKE)).verdicts).toEqual(['wedged']);
   });
 
+  test("is found stuck on a dead holder's lock, though its own events would keep it from sleeping", async () => {
+    const members = watching(`let changed, wake;
+      watcher.on('change', () => { changed = true; wake?.(); });
+      for (const own = path + process.pid; !signal.aborted; ) {
+        changed = false;
+        await fs.promises.mkdir(own).then(() => fs.promises.rmdir(own));
+        const hold = await take(path);
+        if (hold) return hold;
+        if (!changed) await new Promise((go) => (wake = go));
+      }`);
+    expect((await search(members, { from: 'dead-holder' }, TAKE, 'wedged')).find('wedged')).toBeDefined();
+  });
+
   test('misses none if it listens before it tries', async () => {
     const members = watching(`for (;;) {
       const changed = once(watcher, 'change', { signal });

@@ -74,7 +74,7 @@ export class Session {
 
   report(report: WorkerReport, t: number = this.readClock()): void {
     this.lastReading = t;
-    if (report.type === 'refused' && this.waitLog) this.waitLog.wasRefused = true;
+    if (report.type === 'refused') this.waitLog?.markRefused();
     // A report that the answer to `leave` will follow at once need not wake the runner by itself.
     (this.isSearched || (this.answersLeave && report.type === 'released') ? queue : send)(Object.assign(report, { t }));
   }

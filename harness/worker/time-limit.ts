@@ -1,5 +1,6 @@
 // Whether what a waiting `acquire()` threw could be its own time limit. In doubt it is not, and stays an error.
 import { constants } from 'node:os';
+import { now } from '../support/clock.ts';
 import { codeOf, messageOf } from '../support/errors.ts';
 import type { NodeCall, Outcome, Tap } from './node/intercept/steps.ts';
 import type { AnyLock } from './program/parts.ts';
@@ -10,7 +11,7 @@ const SHORTEST_LIMIT_MS = 50;
 const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WOULDBLOCK)$/;
 /** Libraries have no code in common for it. */
 const GIVING_UP =
-  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|attempts|busy|in use\b|\bheld|\blocked|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
+  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|attempts|busy|in use\b|\bheld|\blocked|acquisition failed|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
 function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean {
@@ -30,24 +31,31 @@ interface Waiter {
 
 /** What one `acquire()` has met. */
 export class WaitLog implements Tap {
-  /** The explorer has seen it sleep. */
-  wasRefused = false;
-
-  private readonly firstFailures = new Map<string, unknown>();
+  private readonly kinds = new Set<string>();
+  /** The last failure that was the first of its kind, until the lock sleeps. */
+  private news: { error: unknown; at: number } | undefined;
+  private wasRefused = false;
 
   after({ name }: NodeCall, outcome: Outcome): void {
     if (!outcome.failed) return;
     const kind = `${name} ${codeOf(outcome.error)}`;
-    if (!this.firstFailures.has(kind)) this.firstFailures.set(kind, outcome.error);
+    if (!this.kinds.has(kind)) this.news = { error: outcome.error, at: now() };
+    this.kinds.add(kind);
+  }
+
+  /** The explorer has seen it sleep. */
+  markRefused(): void {
+    this.wasRefused = true;
+    this.news = undefined;
   }
 
   /** `doubt` is left to the judge, which knows whether the lock was taken, or to the search, which knows of pauses. */
   classify({ lock, isExplored, isSearched }: Waiter, error: unknown, waitedMs: number): 'refusal' | 'doubt' | 'error' {
     if (!mayBeTimeLimit(lock, error)) return 'error';
-    // A lock that lets the first failure of a kind through has not tired of them, but forgotten to catch them.
-    const isFirst = [...this.firstFailures.values()].includes(error);
-    if (!isExplored) return isFirst || waitedMs < SHORTEST_LIMIT_MS ? 'error' : 'doubt';
-    if (this.wasRefused && !isFirst) return 'refusal';
+    // A lock that lets the first failure of a kind straight through has not tired of them, but forgotten to catch them.
+    const news = this.news?.error === error ? this.news : undefined;
+    if (!isExplored) return (news ? now() - news.at : waitedMs) < SHORTEST_LIMIT_MS ? 'error' : 'doubt';
+    if (this.wasRefused && !news) return 'refusal';
     return isSearched ? 'doubt' : 'error';
   }
 }

@@ -203,6 +203,7 @@ export class NodeExecution implements Execution<SavedEntry[]> {
       isForeign,
       warmsUp,
       reversesCalls: this.has('reversed-calls'),
+      hearsEarly: this.has('early-events') || undefined,
       isUnranked,
     };
     const ended = contender.tasks

@@ -112,14 +112,15 @@ export class VariationSearch {
     }
   }
 
-  /** Looks for two leaders beyond the wake-ups that `bounds` allow. */
+  /** Looks for a flaw beyond the wake-ups that `bounds` allow. */
   async waitLong(bounds: Bounds): Promise<void> {
     const { rules, teacher, onCandidate } = await this.prepare(bounds);
     const { sightings } = this.environment.executor;
     const state = await waitBesideHolder(rules, teacher, sightings);
     const what = describeWait(state);
     if (what) sightings.add({ kind: 'waiting', what });
-    if (rules.findingIn(state) === 'multi-leader') onCandidate('multi-leader', state, rules);
+    const flaw = rules.findingIn(state);
+    if (flaw) onCandidate(flaw, state, rules);
   }
 
   async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {

@@ -58,7 +58,8 @@ export class EventPump implements Pump {
         this.wake?.();
       },
       release: (proceed) => {
-        if (this.watchers.first && !options.isUnranked) this.returning.push(proceed);
+        if (this.watchers.first) sight('busy watcher');
+        if (this.watchers.first && options.hearsEarly) this.returning.push(proceed);
         else proceed();
       },
     });

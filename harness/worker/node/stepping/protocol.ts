@@ -41,6 +41,8 @@ export interface LoopOptions {
   warmsUp: boolean;
   /** Of calls that are under way at once, the last starts first; and a release does not wait for those before it. */
   reversesCalls: boolean;
+  /** Its watchers' events come before each asynchronous call returns, and not only while it sleeps. */
+  hearsEarly?: boolean;
   /** It follows a trace without ranks. There, the only timer to fire unawaited is the heartbeat of a hold without `renew`. */
   isUnranked: boolean;
 }
