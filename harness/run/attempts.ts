@@ -91,8 +91,10 @@ export async function awaitRefusals(context: TrialContext): Promise<void> {
     waits.ask(some, 'acquire', (rival) => rival.call('observeWait', order), patienceMs);
   const states = await observe(rivals);
   // One that has given up may have tidied away the holder's lock, which only another try can show.
-  const quitters = new Set(eventsOf(recorder, 'error').flatMap(({ phase, who }) => (phase === 'acquire' ? who : [])));
-  const quitter = rivals.find(({ who, alive }, index) => alive && quitters.has(who) && states[index] === 'over');
+  const gaveUp = eventsOf(recorder, 'error').filter(({ mayBeTimeLimit }) => mayBeTimeLimit || setting.holdsOn);
+  const quitter = rivals.find(
+    ({ who, alive }, index) => alive && states[index] === 'over' && gaveUp.some((error) => error.who === who),
+  );
   if (quitter && !recorder.spoiled && !isLetIn()) {
     await waits.ask([quitter], 'acquire', () => quitter.call('attempt', {}));
     await observe([quitter]);
