@@ -362,7 +362,8 @@ async function runCases(require, [mode, root, intercept]) {
         admit();
       },
     });
-    if (mode !== 'tapped') steps.setTurnstile((start) => [waiting.push(start), admit()]);
+    if (mode !== 'tapped')
+      steps.setTurnstile({ admit: (start) => [waiting.push(start), admit()], release: (proceed) => proceed() });
   };
   /** By the lowest free numbers, since after setuid a process may not list its own. */
   const listFreeDescriptors = () => {
