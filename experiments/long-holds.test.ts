@@ -48,8 +48,8 @@ test('a waiter that tidies away the lock as it gives up is asked again', async (
 test('a refusal that a waiter forgot to catch is no time limit', async () => {
   const lock = writeLock(
     `async acquire({ path }) {
-      if (fs.existsSync(path)) await sleep(60);
-      fs.mkdirSync(path);
+      const isTaken = fs.existsSync(path);
+      try { fs.mkdirSync(path); } finally { if (isTaken) await sleep(60); }
       return { release: () => fs.rmdirSync(path) };
     }`,
     SLEEP,

@@ -41,6 +41,10 @@ const KINDS = {
     () =>
       'the program waits for one fcntl lock while it has another, and the tracer cannot give it EDEADLK; use `lockrace run`',
   ],
+  throw: [
+    'unseen',
+    () => 'a waiter threw after a long wait beside a holder; if that is its time limit, have it say "timed out"',
+  ],
   oversleep: [
     'unseen',
     () => 'a waiter slept until its time limit though the lock was free; search without the limit for a lost wake-up',

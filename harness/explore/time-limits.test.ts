@@ -66,9 +66,17 @@ test.each([
       return { release: () => fs.rmdirSync(path) };
     }`,
   ],
-  ['a slip that only a long wait reaches', counting(undefined, 'null.slip').replace('tries < 2', 'tries < 40')],
   ['a failed call after a wait', counting("tries ? fs.readFileSync(path + '.absent') : folder(path)")],
 ])('%s is still an error', async (_, members) => {
   const { verdicts } = await search(members, { pauses: '1', 'pause-for': '500ms' });
   expect(verdicts).toEqual(['error']);
+});
+
+test.each([
+  ['null.slip', 'unsupported', 'threw after a long wait'],
+  ["throw new Error('Maximum retry count exceeded')", 'exhausted', 'a wait that it gives up'],
+  ["throw new AggregateError([{ code: 'EEXIST' }])", 'exhausted', 'a wait that it gives up'],
+])('a waiter that ends a long wait with `%s` is %s', async (how, verdict, words) => {
+  const { rows } = await search(counting(undefined, how).replace('tries < 2', 'tries < 20'));
+  expect(rows).toMatchObject([{ verdict, detail: expect.stringContaining(words) }]);
 });

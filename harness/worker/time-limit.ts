@@ -11,13 +11,16 @@ const SHORTEST_LIMIT_MS = 50;
 const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WOULDBLOCK)$/;
 /** Libraries have no code in common for it. */
 const GIVING_UP =
-  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|attempts|busy|in use\b|\bheld|\blocked|acquisition failed|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
+  /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|retry (count|limit)|AbortError|attempts|busy|in use\b|\bheld|\blocked|acquisition failed|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
 function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean {
-  const { name = '', cause, isReported } = Object(error) as Partial<Error> & { isReported?: boolean };
+  const { name = '', cause, errors, isReported } = Object(error) as Partial<AggregateError> & { isReported?: boolean };
   if (lock.isProgram && !isReported) return false;
-  const text = [error, cause].map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : '')).join(' ');
+  const text = [error, cause, errors]
+    .flat()
+    .map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : ''))
+    .join(' ');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
   if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`);
@@ -32,29 +35,31 @@ interface Waiter {
 /** What one `acquire()` has met. */
 export class WaitLog implements Tap {
   private readonly kinds = new Set<string>();
-  /** The last failure that was the first of its kind, until the lock sleeps. */
-  private news: { error: unknown; at: number } | undefined;
+  /** The last failure that was the first of its kind, until the lock has slept and looked again. */
+  private news: { error: unknown; at: number; lastCallAt: number; hasSlept?: boolean } | undefined;
   private wasRefused = false;
 
   after({ name }: NodeCall, outcome: Outcome): void {
+    if (this.news?.hasSlept) this.news = undefined;
+    if (this.news) this.news.lastCallAt = now();
     if (!outcome.failed) return;
     const kind = `${name} ${codeOf(outcome.error)}`;
-    if (!this.kinds.has(kind)) this.news = { error: outcome.error, at: now() };
+    if (!this.kinds.has(kind)) this.news = { error: outcome.error, at: now(), lastCallAt: now() };
     this.kinds.add(kind);
   }
 
   /** The explorer has seen it sleep. */
   markRefused(): void {
     this.wasRefused = true;
-    this.news = undefined;
+    if (this.news) this.news.hasSlept = true;
   }
 
   /** `doubt` is left to the judge, which knows whether the lock was taken, or to the search, which knows of pauses. */
   classify({ lock, isExplored, isSearched }: Waiter, error: unknown, waitedMs: number): 'refusal' | 'doubt' | 'error' {
     if (!mayBeTimeLimit(lock, error)) return 'error';
-    // A lock that lets the first failure of a kind straight through has not tired of them, but forgotten to catch them.
+    // A lock that passes on the first failure of a kind, and has not looked since, has not tired of them, but forgotten to catch them.
     const news = this.news?.error === error ? this.news : undefined;
-    if (!isExplored) return (news ? now() - news.at : waitedMs) < SHORTEST_LIMIT_MS ? 'error' : 'doubt';
+    if (!isExplored) return (news ? news.lastCallAt - news.at : waitedMs) < SHORTEST_LIMIT_MS ? 'error' : 'doubt';
     if (this.wasRefused && !news) return 'refusal';
     return isSearched ? 'doubt' : 'error';
   }

@@ -1,7 +1,7 @@
 // The search of one lock under one set of variations: its model, and what has been covered with it.
 import { AGES_MS, OLDEST_MS } from '../model/ages.ts';
 import { covers } from '../model/bounds.ts';
-import { describeWait, waitBesideHolder } from '../model/long-wait.ts';
+import { describeWait, hasThrownRefusal, waitBesideHolder } from '../model/long-wait.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
 import { guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
@@ -120,7 +120,9 @@ export class VariationSearch {
     const what = describeWait(state);
     if (what) sightings.add({ kind: 'waiting', what });
     const flaw = rules.findingIn(state);
-    if (flaw) onCandidate(flaw, state, rules);
+    // The holder was kept for so long by us, so a throw accuses nobody. But it is no pass.
+    if (flaw === 'error') sightings.add({ kind: hasThrownRefusal(state) ? 'time limit' : 'throw' });
+    else if (flaw) onCandidate(flaw, state, rules);
   }
 
   async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {

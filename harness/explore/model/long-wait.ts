@@ -32,6 +32,10 @@ export function describeWait(state: State): string | undefined {
   return refusals > 1 ? `one wait of ${refusals} wake-ups and ${formatDuration(sleptMs(state))}` : undefined;
 }
 
+export function hasThrownRefusal(state: State): boolean {
+  return stepOf(state, WAITER).mayBeTimeLimit === true;
+}
+
 /** Gives the state in which it ends. */
 export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sightings): Promise<State> {
   const mostWakes = MAX_TRIES[sightings.has('program') ? 'program' : 'module'];
