@@ -16,6 +16,16 @@ const checksAfterEachTry = `async acquire({ path, signal }) {
 
 test.each([
   ['counts its tries', counting(), { rounds: '2' }],
+  [
+    'sets one timer for its whole wait',
+    `async acquire({ path }) {
+      for (const signal = AbortSignal.timeout(3000); ; await sleep(50, null, { signal })) {
+        const hold = folder(path);
+        if (hold) return hold;
+      }
+    }`,
+    { pauses: '1' },
+  ],
   ['passes on its last refusal, even at its first try', checksAfterEachTry, { pauses: '1', 'pause-for': '50ms' }],
 ])('a sound lock that %s is covered, and the verdict names its time limit', async (_, members, flags) => {
   expect((await search(members, flags)).rows).toMatchObject([

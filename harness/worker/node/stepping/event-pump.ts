@@ -154,6 +154,8 @@ export class EventPump implements Pump {
   private onCall(call: NodeCall): undefined {
     this.inFlight.add(call);
     this.silences = 0;
+    // A time limit that was set in this step will meet the timers of later ones, so it matters when that was.
+    if (this.session.phase === 'acquire' && this.timers.hasNewOne()) this.clock?.timerTime(true);
     if (this.gate.isOpen && ++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
     if (opOfCall(call) === 'compound') sight('compound', `fs.${call.name}`);
   }

@@ -143,6 +143,8 @@ export class HeldTimers {
   readonly pending = new Map<number, HeldTimer>();
   readonly readClock: () => number;
 
+  private askedAtId = lastId;
+
   constructor(readClock: () => number) {
     this.readClock = readClock;
     current = this;
@@ -150,6 +152,13 @@ export class HeldTimers {
 
   get hasLongOne(): boolean {
     return this.pending.size > 0 && this.list().some(({ isLong }) => isLong);
+  }
+
+  /** Whether one is pending that was set since this was last asked. */
+  hasNewOne(): boolean {
+    const { askedAtId } = this;
+    this.askedAtId = lastId;
+    return askedAtId < lastId && [...this.pending.keys()].some((id) => id > askedAtId);
   }
 
   /** The first is due first. */
