@@ -1,8 +1,8 @@
 // A waiter that gives up on a lock that is taken has only been refused. One that gives up on a free lock has failed.
-import { type EventOf, eventsOf, type HistoryEvent } from '../history/events.ts';
+import type { EventOf, HistoryEvent } from '../history/events.ts';
 
 /** With pauses that double, a waiter's last look comes just before the middle of its wait. */
-const PART_BEFORE_LAST_LOOK = 1 / 3;
+export const PART_AFTER_LAST_LOOK = 2 / 3;
 
 /** Whether the lock may stay taken after it, with nobody left who would free it. */
 function mayAbandon(event: HistoryEvent): boolean {
@@ -22,9 +22,9 @@ export function findTimeLimits(events: readonly HistoryEvent[]): Set<HistoryEven
   const wasTaken = ({ since, t }: EventOf<'error'>): boolean =>
     holders.size > 0 ||
     isAbandoned ||
-    freedAt > since + PART_BEFORE_LAST_LOOK * (t - since) ||
+    t - freedAt < PART_AFTER_LAST_LOOK * (t - since) ||
     // A winner may take its time to say so.
-    eventsOf({ events }, 'acquired').some((grant) => grant.since < t && t <= grant.t);
+    events.some((one) => one.type === 'acquired' && one.since < t && t <= one.t);
 
   for (const event of events) {
     if (event.type === 'acquired') {

@@ -8,6 +8,10 @@ const FD_FOLDER = ['/proc/self/fd', '/dev/fd'].find(existsSync);
 /** The worker's own timers: not counted as the lock's, and out of its reach. */
 export const ownTimers = { setTimeout, setInterval, setImmediate, clearTimeout, clearInterval };
 
+export function nextTurn(): Promise<void> {
+  return new Promise((done) => ownTimers.setImmediate(done));
+}
+
 /** The lock's timers. Node does not list those that were unref'd, as heartbeats usually are. */
 const started = new Set<{ _destroyed?: boolean }>();
 

@@ -1,10 +1,8 @@
 // A waiter may give up. But if it sleeps until then on a free lock, its time limit may be hiding a lost wake-up.
-import { isAtRest, isBefore, isWaiting, lastMover, type Move, type State, stepOf, trailOf } from './state.ts';
+import { PART_AFTER_LAST_LOOK } from '../../judge/time-limits.ts';
+import { isAtRest, isBefore, isWaiting, lastMover, type State, stepOf, trailOf } from './state.ts';
 
-/** As for the judge. */
-const PART_AFTER_LAST_LOOK = 2 / 3;
-
-type Trail = (State & { move: Move; parent: State })[];
+type Trail = ReturnType<typeof trailOf>;
 
 /** The states since the last to move began its acquire. */
 export function roundOf(state: State): Trail {

@@ -45,9 +45,9 @@ export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sigh
     if (!holder.holds) return rules.canStep(state, HOLDER) ? [{ type: 'step', who: HOLDER }] : [];
     // One that gives up tries once more, in case it has tidied away the holder's lock.
     const hasTriedAgain = waiter.attempts > 1 && waiter.outcome !== undefined;
-    const mayTryAgain =
-      !isBefore(waiter, 'acquire') || waiter.id === 0 || (sightings.has('time limit') && waiter.outcome === 'refused');
-    const isOver = waiter.holds || waiter.isCutShort || hasTriedAgain || !mayTryAgain;
+    const hasGivenUp = sightings.has('time limit') && waiter.outcome === 'refused';
+    const hasEnded = waiter.id > 0 && isBefore(waiter, 'acquire') && !hasGivenUp;
+    const isOver = waiter.holds || waiter.isCutShort || hasTriedAgain || hasEnded;
     const { next: stop } = waiter;
     const mayWake =
       stop.at !== 'sleeping' ||

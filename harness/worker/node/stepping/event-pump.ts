@@ -3,7 +3,7 @@ import type { Decision, Stop } from '../../../calls/held-contender.ts';
 import { now } from '../../../support/clock.ts';
 import { formatDuration } from '../../../support/duration.ts';
 import { opOfCall } from '../../describe.ts';
-import { ownTimers } from '../../leftovers.ts';
+import { nextTurn, ownTimers } from '../../leftovers.ts';
 import type { Session } from '../../session.ts';
 import { addTap, type NodeCall, runStep, setTurnstile } from '../intercept/steps.ts';
 import type { Pump } from './contender-loop.ts';
@@ -22,8 +22,6 @@ const FULL_SILENCES = 10;
 /** A lock that does more than this after the schedule's end is spinning, and its worker is given up. */
 const MAX_TIMERS_AFTER_END = 30;
 const MAX_CALLS_AFTER_END = 500;
-
-const nextTurn = (): Promise<void> => new Promise((done) => ownTimers.setImmediate(done));
 
 export class EventPump implements Pump {
   private readonly timers: HeldTimers;

@@ -1,7 +1,7 @@
 // The lock's `fs.watch`ers. They are real, and their events are kept back, so that hearing them is a step.
 import { on, once } from 'node:events';
 import fs, { type FSWatcher } from 'node:fs';
-import { ownTimers } from '../../leftovers.ts';
+import { nextTurn, ownTimers } from '../../leftovers.ts';
 import { runningNode } from '../intercept/split/running-node.ts';
 import { describeCall, type NodeCall, runStep } from '../intercept/steps.ts';
 import { hook } from './hooks.ts';
@@ -82,7 +82,7 @@ export class HeldWatchers {
   async deliver(run: (emit: () => void) => void): Promise<boolean> {
     const due = this.events.splice(0).filter(({ watcher }) => this.open.has(watcher));
     for (const { watcher, emit } of due) ownTimers.setImmediate(() => this.open.has(watcher) && run(emit));
-    if (due.length > 0) await new Promise((done) => ownTimers.setImmediate(done));
+    if (due.length > 0) await nextTurn();
     return due.length > 0;
   }
 

@@ -79,7 +79,7 @@ export type PackedNote = PackedArrival | [GateNote];
 export function packNote(note: GateNote): PackedNote {
   if (!('next' in note)) return [note];
   const { result = null, timed = null, next } = note;
-  if (next.at !== 'call' || note.clockMs !== undefined || note.sleptMs || note.ends) return [note];
+  if (next.at !== 'call' || note.clockMs !== undefined || note.sleptMs) return [note];
   const { op, name, paths, label, creates, truncates, pid, source } = next.call;
   const packed: PackedArrival = [result, timed, next.phase, next.index, op, name, paths];
   const isPlain = label === '*' && creates === undefined && pid === undefined && source === undefined;
