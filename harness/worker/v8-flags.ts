@@ -20,11 +20,31 @@ const LAST_NODE_WITH_BINDING = 22;
 /** Most victims are dead by then, and never pay for loading node:v8. */
 const LATE_MS = 5000;
 
+/** By the last Node that gains from each flag. Later ones have a quicker compiler for code that is only warm. */
+const EARLY_OPTIMISING: [lastNode: number, flag: string][] = [
+  [20, '--interrupt-budget=8000'],
+  [22, '--invocation-count-for-turbofan=200'],
+];
+const NODE_MAJOR = Number.parseInt(process.versions.node, 10);
+
 type Flags = Pick<typeof import('node:v8'), 'setFlagsFromString'>;
+
+function setFlags(flags: string): void {
+  const own = process as unknown as { noDeprecation?: boolean; binding(name: 'v8'): Flags };
+  const wasQuiet = own.noDeprecation;
+  try {
+    if (!wasQuiet) own.noDeprecation = true;
+    const v8 = NODE_MAJOR <= LAST_NODE_WITH_BINDING ? own.binding('v8') : process.getBuiltinModule('node:v8');
+    v8.setFlagsFromString(flags);
+  } catch {
+    // The binding is no public interface. Without it a process is only slower.
+  }
+  if (!wasQuiet) delete own.noDeprecation;
+}
 
 /** For the command line of a worker that runs on this process's Node. */
 export function listStartFlags(): string[] {
-  return Number.parseInt(process.versions.node, 10) <= LAST_NODE_WITH_BINDING ? FLAGS : [];
+  return NODE_MAJOR <= LAST_NODE_WITH_BINDING ? FLAGS : [];
 }
 
 function hasStartFlags(): boolean {
@@ -33,22 +53,21 @@ function hasStartFlags(): boolean {
 
 /** Call before any bytecode is loaded. */
 export function takeBackStartFlags(): void {
-  if (!hasStartFlags()) return;
-  const own = process as unknown as { noDeprecation?: boolean; binding(name: 'v8'): Flags };
-  const wasQuiet = own.noDeprecation;
-  try {
-    if (!wasQuiet) own.noDeprecation = true;
-    own.binding('v8').setFlagsFromString(Object.values(V8_FLAGS).join(' '));
-  } catch {
-    // The binding is no public interface. Without it a worker is only slower.
-  }
-  if (!wasQuiet) delete own.noDeprecation;
+  if (hasStartFlags()) setFlags(Object.values(V8_FLAGS).join(' '));
 }
 
 /** For a worker that was started without the flags. */
 export function stayWarm(): void {
   if (hasStartFlags()) return;
   // It is too late for the reducer's own flag, but its collections begin only where marking may be incremental.
-  const tune = (): void => (require('node:v8') as Flags).setFlagsFromString('--no-incremental-marking');
-  setTimeout(tune, LATE_MS).unref();
+  setTimeout(setFlags, LATE_MS, '--no-incremental-marking').unref();
+}
+
+/**
+ * For a worker in a long search. It runs much code a few times in each schedule, and V8 would wait for thousands of
+ * schedules before it found that hot. Node's modules that are loaded afterwards cannot use their bytecode.
+ */
+export function optimiseEarly(): void {
+  const flag = EARLY_OPTIMISING.find(([lastNode]) => NODE_MAJOR <= lastNode)?.[1];
+  if (flag) setFlags(flag);
 }

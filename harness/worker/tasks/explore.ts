@@ -16,13 +16,19 @@ import { warmUp } from '../node/stepping/warm-up.ts';
 import type { Session } from '../session.ts';
 import { traceTap } from '../taps.ts';
 import { TracedPump } from '../traced/traced-pump.ts';
+import { optimiseEarly } from '../v8-flags.ts';
+
+/** In a shorter search, or a worker that is soon killed, compiling would cost more than it saves. */
+const LONG_SEARCH_SCHEDULES = 100;
 
 let stock: number[] | undefined;
+let schedules = 0;
 
 /** Plays this contender's part in one schedule, held before every step. Says whether the worker is fit for another. */
 export default async function explore(session: Session, options: LoopOptions): Promise<{ clean: boolean }> {
   const { clockStart, isForeign, isReplay } = options;
   if (options.warmsUp) await warmUp(session);
+  if (++schedules === LONG_SEARCH_SCHEDULES) optimiseEarly();
   if (isForeign || !stock) stock = takeStock();
   const clock = clockStart && new VirtualClock(clockStart);
   const gate = new Gate(session, {
