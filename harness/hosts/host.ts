@@ -53,6 +53,8 @@ export interface Host {
   launch(options: LaunchOptions): WorkerProcess;
   /** Whether it can show that nobody has `pid`, and that nearly all other pids will be given out before it is. */
   isJustFreed?(pid: number): boolean;
+  /** Sees to it, if it can, that the next pid is `FIRST_DISTINCT_PID` or more. */
+  passSmallPids?(): Promise<void>;
   /** Where this host sees the trial directory called `name`. */
   dirPath(name: string): string;
   /** Where this host sees a lock module of the runner's machine. */

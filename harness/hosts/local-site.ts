@@ -12,6 +12,7 @@ import { type Host, type Site, TAKING_TURNS } from './host.ts';
 import { launchLocal } from './local-process.ts';
 import { availableBytes, describeMount, isFull, isJustFreed, readIdentity, WORKER_BYTES } from './machine.ts';
 import { entrust } from './reaper.ts';
+import { passSmallPids } from './small-pids.ts';
 
 const MAX_OVERLAPPING_WORKERS = 240;
 /** Finished trials' folders go in batches: on ext4, creating a file is slow for a while after one was deleted. */
@@ -24,6 +25,7 @@ export function localHost(name: string, scratch: string): Host {
     clock: { shared: true, earliest: (reading: number): number => reading, estimate: (time: number): number => time },
     launch: launchLocal,
     isJustFreed,
+    passSmallPids,
     dirPath: (dir: string): string => join(scratch, dir),
     modulePath: (path: string): string => path,
   };

@@ -69,9 +69,14 @@ export function describeMount(path: string): { fsType: string; mountOptions: str
 /** A thirty-second of Linux's smallest default range. */
 const FEW_PIDS = 1024;
 
-/** Linux gives out pids in a cycle, and says which was the last. Elsewhere it is false. */
+/** Linux gives out pids in a cycle, and says which was the last. Elsewhere it is NaN. */
+export function readLastPid(read: (path: string) => string = readText): number {
+  return Number(read('/proc/loadavg').split(' ')[4]);
+}
+
+/** False where the last pid is not known. */
 export function isJustFreed(pid: number, read: (path: string) => string = readText): boolean {
-  const since = Number(read('/proc/loadavg').split(' ')[4]) - pid;
+  const since = readLastPid(read) - pid;
   const isCycleLong = Number(read('/proc/sys/kernel/pid_max')) >= 32 * FEW_PIDS;
   return since >= 0 && since < FEW_PIDS && isCycleLong && read(`/proc/${pid}/stat`) === '';
 }

@@ -46,6 +46,8 @@ export interface PoolOptions {
   controls?: boolean;
   /** Workers are handed out in the order of their pids, used or not. */
   oldestFirst?: boolean;
+  /** Their pids are large enough to be known in a file's name, unless the lock is a program with pids of its own. */
+  distinctPids?: boolean;
   /** Workers that were started beyond the size asked for stay, as far as the site has room. */
   keepsSurplus?: boolean;
 }
@@ -108,7 +110,7 @@ export class Pool {
     const idle = this.takeIdle(wish, lock);
     return idle
       ? this.load(idle, lock)
-      : this.inTurn(() => this.load(this.takeIdle(wish, lock) ?? this.launch(wish), lock));
+      : this.inTurn(wish.host, () => this.load(this.takeIdle(wish, lock) ?? this.launch(wish), lock));
   }
 
   /** All or none: if one cannot be had, the others are put back. */
@@ -188,7 +190,7 @@ export class Pool {
       this.idle.push(await this.load(this.launch(wish), lock));
     };
     // A launch blocks the runner for milliseconds, so the next trial's first orders go out before it.
-    this.inBackground(sleep(1).then(() => this.inTurn(start)));
+    this.inBackground(sleep(1).then(() => this.inTurn(host, start)));
   }
 
   private inBackground(work: Promise<void>): void {
@@ -197,10 +199,11 @@ export class Pool {
   }
 
   /** Two starts for each core keep it busy. More would only stall the trials that are running. */
-  private async inTurn<T>(start: () => Promise<T>): Promise<T> {
+  private async inTurn<T>(host: Host, start: () => Promise<T>): Promise<T> {
     if (this.starting >= this.site.pace.cores * 2) await new Promise<void>((go) => this.turns.push(go));
     else this.starting++;
     try {
+      if (this.options.distinctPids && !this.lock?.isTraced) await host.passSmallPids?.();
       return await start();
     } finally {
       const next = this.turns.shift();

@@ -9,10 +9,9 @@ import type { Guide, Teacher } from '../model/search.ts';
 import { isBeyondCounting } from '../model/standing.ts';
 import { DEAD_HOLDER, isTurn, type Move, NEWCOMER, type State, stepOf, trailOf } from '../model/state.ts';
 import type { ExecutionPlan, Executor } from './executor.ts';
+import { KnownNames } from './known-names.ts';
 import { Schedule, type StepListener } from './schedule.ts';
 import { Snapshots } from './snapshots.ts';
-
-const MAX_FAMILIAR_NAMES = 10_000;
 
 /** What all the schedules of one scheduler have in common. */
 type Conditions = Pick<ExecutionPlan, 'variations' | 'isEarly'>;
@@ -40,7 +39,7 @@ export class Scheduler implements Teacher {
   private readonly snapshots: Snapshots;
   private readonly starts = new WeakMap<Model, Promise<void>>();
   private readonly samples = new WeakMap<Model, State[]>();
-  private readonly familiar = new Set<string>();
+  private readonly names = new KnownNames();
   private readonly turns = new SharedTurns();
   private probesPids = false;
 
@@ -129,8 +128,7 @@ export class Scheduler implements Teacher {
     first: Move,
     script: (schedule: Schedule, moves: Move[]) => Promise<void>,
   ): Promise<State> {
-    const names: string[] = [];
-    const isFamiliar = (name: string): boolean => this.familiar.has(name) || names.push(name) < 0;
+    const { isFamiliar, isAlwaysOwned, keep } = this.names.openLog();
     let hasNewLife = false;
     const learn: StepListener = ({ before, turn, seen, owners, expected }) => {
       this.notice(seen);
@@ -138,13 +136,12 @@ export class Scheduler implements Teacher {
       if (expected) model.recall(expected);
       const { lifeCount, surprises } = model;
       const { length } = surprises;
-      const after = model.learn(before, turn, seen, { owners, isFamiliar });
+      const after = model.learn(before, turn, seen, { owners, isFamiliar, isAlwaysOwned });
       hasNewLife ||= model.lifeCount > lifeCount;
       return surprises.length > length ? undefined : after;
     };
     const schedule = await this.play(model, state, learn, script, first);
-    if (this.familiar.size < MAX_FAMILIAR_NAMES)
-      for (const name of names) if (!this.snapshots.names.has(name)) this.familiar.add(name);
+    keep(this.snapshots.names);
     if (hasNewLife) this.samplesOf(model).push(schedule.state);
     // The time is the likeliest reason.
     if (model.surprises.length > 0) this.traits.ignoresTime &&= false;

@@ -18,7 +18,7 @@ export interface SearchSite {
 export type SearchSiteMaker = (lock: LockUnderTest, timing: Timing, procs: number, seed: number) => SearchSite;
 
 /** The dead holder must be older than every contender after it, and replays need workers beside the search's. */
-const POOL: PoolOptions = { controls: true, oldestFirst: true, keepsSurplus: true };
+const POOL: PoolOptions = { controls: true, oldestFirst: true, distinctPids: true, keepsSurplus: true };
 
 /** The site stays open afterwards. */
 export function withSearchMaker<T>(

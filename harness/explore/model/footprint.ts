@@ -2,6 +2,7 @@
 // Every rule errs towards "it can": that costs schedules, while the other error would hide a bug.
 import { effectsOf } from '../../calls/effects.ts';
 import type { Stop } from '../../calls/held-contender.ts';
+import { FIRST_DISTINCT_PID } from '../../support/pids.ts';
 
 /** Within a name: a part that varies from run to run. Followed by a number if it is one contender's own. */
 const VARIES = '\0';
@@ -52,18 +53,25 @@ export interface Naming {
   owners: readonly Owner[];
   /** Whether an earlier run has used this name too. One that none has may be random. Without it, any may be any. */
   isFamiliar?(name: string): boolean;
+  /** Whether the name has had a contender's pid in it whenever it was used, as now if `isOwned`. A port's number has not. */
+  isAlwaysOwned?(name: string, isOwned: boolean): boolean;
+}
+
+/** Not the first that was found, since they start in another order in each run. */
+function markOf(owners: readonly Owner[]): string {
+  return VARIES + Math.min(...owners.map(({ who }) => who));
 }
 
 /** The same in every run, though pids, ids and nonces are not. Equal names always get results that may be equal. */
-function generalise(component: string, { owners, isFamiliar }: Naming): string {
+function generalise(component: string, { owners, isFamiliar, isAlwaysOwned }: Naming): string {
   // By default macOS and Windows take names that differ in case for one.
   if (!/\d/.test(component)) return isFamiliar?.(component) ? component.toLowerCase() : ANY;
-  const named = owners.find(({ id }) => component.includes(id));
-  if (named) return VARIES + named.who;
+  const named = owners.filter(({ id }) => component.includes(id));
+  if (named.length > 0) return markOf(named);
   const words = component.split(/[^a-zA-Z0-9]+/);
-  const owner = words.flatMap((word) => owners.filter(({ pid }) => String(pid) === word))[0];
-  // Small pids, as in a virtual machine or a container, could be any other number.
-  return owner && Number(owner.pid) > 999 ? VARIES + owner.who : VARIES;
+  const numbered = owners.filter(({ pid }) => words.includes(String(pid)));
+  const isOwned = numbered.length > 0 && numbered.every(({ pid }) => Number(pid) >= FIRST_DISTINCT_PID);
+  return isAlwaysOwned?.(component, isOwned) ? markOf(numbered) : VARIES;
 }
 
 function generalisePath(path: string, naming: Naming): string[] {
