@@ -45,6 +45,14 @@ test('a waiter that tidies away the lock as it gives up is asked again', async (
   expect(await verdictsOf(lock, '--exp race --procs 2')).toEqual(['multi-leader']);
 });
 
+test.each([
+  ["throw new Error('zu spät')", true],
+  ['null.slip', false],
+])('a waiter that ends with `%s` is an error, with a word on time limits: %s', async (how, hints) => {
+  const { trials } = await run('--exp skew --procs 2 --trials 1 --wedge-after 600ms', ['--locks', givingUp(how)]);
+  expect(trials.map(({ verdict, detail }) => [verdict, detail.includes('time limit')])).toEqual([['error', hints]]);
+});
+
 test('a refusal that a waiter forgot to catch is no time limit', async () => {
   const lock = writeLock(
     `async acquire({ path }) {

@@ -75,3 +75,8 @@ export function mayChange(call: Pick<Call, 'op' | 'creates' | 'truncates'>): boo
   const { changes, anything } = effectsOf(call);
   return changes !== undefined || anything === true;
 }
+
+/** Whether a probe of this path learns more than who is alive. It would depend on opens and closes, which change nothing else. */
+export function showsOpenFiles(path: string): boolean {
+  return /^\/proc\/\d+\/(task\/\d+\/)?(fd|fdinfo|cwd|maps|smaps|map_files)(\/|$)/.test(path);
+}

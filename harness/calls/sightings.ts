@@ -30,6 +30,7 @@ const KINDS = {
   ],
   watcher: ['unseen', (what) => `the lock uses ${what}, whose events cannot be held`],
   signal: ['unseen', (what) => `the lock sends ${what} to another process`],
+  'open files': ['unseen', () => 'the lock looks at which files another process has open; use `lockrace run`'],
   resource: ['unseen', (what) => `the lock uses ${what}, which cannot be held`],
   mapping: [
     'unseen',

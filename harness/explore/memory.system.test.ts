@@ -157,7 +157,10 @@ describe('a wedge is shown in a simulated wait', () => {
       folder(dir + '/' + process.pid).release();
     });`;
     const { find } = await search(members, { from: 'dead-holder', 'wedge-after': deadline }, prelude, 'wedged');
-    expect(find('wedged').trace.waits).toBe('simulated');
+    expect(find('wedged').trace).toMatchObject({
+      waits: 'simulated',
+      detail: expect.stringMatching(/tried \d+ times/),
+    });
   });
 });
 

@@ -138,15 +138,20 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     expect(await search(`cmd:sh ${script}`, {}, 'wedged')).toMatchObject({ verdicts: ['wedged'] });
   });
 
-  test('a signal through a pidfd is noticed like any other', async () => {
+  test.each([
+    ['a signal through a pidfd', 'signal.pidfd_send_signal(os.pidfd_open(pid), signal.SIGCONT)', 'SIGCONT'],
+    ['a signal by tkill', "__import__('ctypes').CDLL(None).syscall(200, pid, signal.SIGCONT)", 'SIGCONT'],
+    ['a signal by tgkill', "__import__('ctypes').CDLL(None).syscall(234, pid, pid, signal.SIGCONT)", 'SIGCONT'],
+    ["a look at the holder's descriptors", "os.listdir(f'/proc/{pid}/fd')", 'another process has open'],
+  ])('%s is noticed', async (_, act, words) => {
     const lock = pythonLock(`try: os.symlink(str(os.getpid()), lock)
 except FileExistsError:
-    try: signal.pidfd_send_signal(os.pidfd_open(int(os.readlink(lock))), signal.SIGCONT)
+    try: pid = int(os.readlink(lock)); ${act}
     finally: os._exit(1)
 hold()
 os.unlink(lock)`);
     expect((await search(lock)).rows).toMatchObject([
-      { verdict: 'unsupported', detail: expect.stringContaining('SIGCONT') },
+      { verdict: 'unsupported', detail: expect.stringContaining(words) },
     ]);
   });
 

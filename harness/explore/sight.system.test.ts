@@ -197,6 +197,7 @@ describe('what is only noticed is named, and is no pass', () => {
       /changes .*log, outside/,
       "const log = new URL('log', import.meta.url); fs.appendFileSync(log, 'x'); fs.statSync(log)",
     ],
+    [/another process has open/, "fs.readdirSync('/proc/' + process.ppid + '/fd')"],
     [/sends SIGCONT/, "process.kill(process.ppid, 'SIGCONT')"],
   ])('%s', async (named, statement) => {
     const { rows } = await search(`async tryAcquire({ path }) { ${statement}; return folder(path); }`);
@@ -312,6 +313,14 @@ test.each([
 ])('a pass says that it assumes %s', async (_, call, words) => {
   const { rows } = await search(`async tryAcquire({ dir, path }) { ${call} return folder(path); }`);
   expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining(words) }]);
+});
+
+test('a pass says that it does not judge a holder that gives the lock up', async () => {
+  const members = `async tryAcquire({ path }) {
+    const hold = folder(path);
+    return hold && { ...hold, renew: () => hold.release() ?? false };
+  }`;
+  expect((await search(members)).rows).toMatchObject([{ detail: expect.stringContaining('loses its lock only when') }]);
 });
 
 test('a replay that diverges is repeated if the lock makes a draw that cannot be seeded', async () => {

@@ -90,3 +90,15 @@ test.each([
   const { rows } = await search(counting(undefined, how).replace('tries < 2', 'tries < 20'));
   expect(rows).toMatchObject([{ verdict, detail: expect.stringContaining(words) }]);
 });
+
+test('the long wait is run though the budget has ended the search', async () => {
+  const members = `async acquire({ path }) {
+    for (let tries = 0; ; tries++, await sleep(1)) {
+      if (tries === 20) steal(path);
+      const hold = folder(path);
+      if (hold) return hold;
+    }
+  }`;
+  const prelude = 'const steal = (path) => tries(() => fs.rmdirSync(path));';
+  expect((await search(members, { strategy: 'plain', budget: '1ms' }, prelude)).verdicts).toEqual(['multi-leader']);
+});

@@ -13,7 +13,7 @@ import { addTap } from './node/intercept/steps.ts';
 import type { AnyLock, Wait } from './program/parts.ts';
 import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
-import { WaitLog } from './time-limit.ts';
+import { WaitingAcquire } from './waiting-acquire.ts';
 
 export class Session {
   readonly lock: AnyLock;
@@ -37,8 +37,6 @@ export class Session {
   isTraced = false;
   /** It is explored, and not in a replay. It is then never killed between stops, so its reports wait for the next. */
   isSearched = false;
-  /** While an `acquire()` is under way. */
-  wait: Wait | undefined;
   /** Its last `acquire()` gave up with these words, after the explorer had seen it refused. That is no error. */
   gaveUp: string | undefined;
   /** What its reports are timed by. */
@@ -54,7 +52,8 @@ export class Session {
   private watchTimer: NodeJS.Timeout | undefined;
   private stopHeartbeats: (() => void) | undefined;
   private lostEarly = false;
-  private waitLog: WaitLog | undefined;
+  /** The last, if the lock waits by itself. */
+  private waiting: WaitingAcquire | undefined;
   private leaving = false;
   private lastReading = now();
 
@@ -67,6 +66,11 @@ export class Session {
     });
   }
 
+  /** While an `acquire()` is under way. */
+  get wait(): Wait | undefined {
+    return this.waiting?.wait;
+  }
+
   /** Leaving would change nothing. */
   get isAtRest(): boolean {
     return !(this.hold || this.acquiring || this.releasing || this.watchTimer || this.aborter);
@@ -74,7 +78,7 @@ export class Session {
 
   report(report: WorkerReport, t: number = this.readClock()): void {
     this.lastReading = t;
-    if (report.type === 'refused') this.waitLog?.markRefused();
+    if (report.type === 'refused') this.waiting?.log.markRefused();
     // A report that the answer to `leave` will follow at once need not wake the runner by itself.
     (this.isSearched || (this.answersLeave && report.type === 'released') ? queue : send)(Object.assign(report, { t }));
   }
@@ -172,7 +176,9 @@ export class Session {
     if (!this.terms.keepsNoState) expectFolder(context.dir);
     let since = this.readClock();
     try {
-      const given = await (lock.tryAcquire ? lock.tryAcquire(context) : this.waitForLock());
+      const given = await (lock.tryAcquire
+        ? lock.tryAcquire(context)
+        : (this.waiting = new WaitingAcquire(this)).run());
       const hold = checkHold(given, !lock.tryAcquire && !lock.runOnce);
       const mistake = findFolderMistake();
       if (mistake) {
@@ -196,31 +202,19 @@ export class Session {
   }
 
   private failAcquire(error: unknown, since: number): void {
-    const kind = this.waitLog?.classify(this, error, this.readClock() - since) ?? 'error';
+    const kind = this.waiting?.classify(error, this.readClock() - since) ?? 'error';
+    const report = { type: 'error', since, phase: 'acquire', ...this.describe(error) } as const;
     if (kind === 'error') this.reportError(error, since);
-    else if (kind === 'refusal') this.gaveUp = this.describe(error).message;
-    else this.report({ type: 'error', since, phase: 'acquire', ...this.describe(error), mayBeTimeLimit: true });
+    else if (kind === 'refusal') this.gaveUp = report.message;
+    else if (kind === 'doubt') this.report({ ...report, mayBeTimeLimit: true });
+    else {
+      this.failed = true;
+      this.report({ ...report, message: `${report.message} (if that is a time limit, have it say "timed out")` });
+    }
   }
 
   private describe(error: unknown): { message: string; code?: string; injected?: boolean } {
     return { message: describeError(error, this.context), code: codeOf(error), injected: this.injecting || undefined };
-  }
-
-  private async waitForLock(): Promise<unknown> {
-    const { lock, context } = this;
-    if (lock.watchWait) this.wait = lock.watchWait(context);
-    else if (!this.isExplored) {
-      const { WaitObserver }: typeof import('./observe-wait.ts') = require('./observe-wait.js');
-      this.wait = new WaitObserver(context, !this.terms.keepsNoState);
-    }
-    const removeTap = addTap((this.waitLog = new WaitLog()));
-    try {
-      return await (lock.runOnce?.(context, (report) => this.report(report)) ?? lock.acquire?.(context));
-    } finally {
-      removeTap();
-      this.wait?.stop();
-      this.wait = undefined;
-    }
   }
 
   private markQueued(): void {

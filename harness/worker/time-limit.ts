@@ -14,19 +14,23 @@ const GIVING_UP =
   /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|retry (count|limit)|AbortError|attempts|busy|in use\b|\bheld|\blocked|acquisition failed|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
-function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean {
+/** Undefined if neither its code nor its words say. */
+function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean | undefined {
   const { name = '', cause, errors, isReported } = Object(error) as Partial<AggregateError> & { isReported?: boolean };
-  if (lock.isProgram && !isReported) return false;
+  if ((lock.isProgram && !isReported) || codeOf(error) === 'ELOCKUNSUPPORTED') return false;
   const text = [error, cause, errors]
     .flat()
     .map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : ''))
     .join(' ');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
   if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
-  return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`);
+  return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;
 }
 
-interface Waiter {
+/** `unclear` is an error too, after a wait and in words that are not known. */
+export type ThrowKind = 'refusal' | 'doubt' | 'unclear' | 'error';
+
+export interface Waiter {
   lock: AnyLock;
   isExplored: boolean;
   isSearched: boolean;
@@ -55,8 +59,9 @@ export class WaitLog implements Tap {
   }
 
   /** `doubt` is left to the judge, which knows whether the lock was taken, or to the search, which knows of pauses. */
-  classify({ lock, isExplored, isSearched }: Waiter, error: unknown, waitedMs: number): 'refusal' | 'doubt' | 'error' {
-    if (!mayBeTimeLimit(lock, error)) return 'error';
+  classify({ lock, isExplored, isSearched }: Waiter, error: unknown, waitedMs: number): ThrowKind {
+    const mayBe = mayBeTimeLimit(lock, error);
+    if (!mayBe) return mayBe === undefined && !isExplored && waitedMs >= SHORTEST_LIMIT_MS ? 'unclear' : 'error';
     // A lock that passes on the first failure of a kind, and has not looked since, has not tired of them, but forgotten to catch them.
     const news = this.news?.error === error ? this.news : undefined;
     if (!isExplored) return (news ? news.lastCallAt - news.at : waitedMs) < SHORTEST_LIMIT_MS ? 'error' : 'doubt';

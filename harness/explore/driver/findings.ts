@@ -2,7 +2,7 @@
 import type { Sightings } from '../../calls/sightings.ts';
 import type { History } from '../../history/events.ts';
 import { markFatal } from '../fatal-call.ts';
-import { MAX_TRIES } from '../model/audit.ts';
+import { countMostTries } from '../model/audit.ts';
 import { findLateWin } from '../model/long-audit.ts';
 import type { Rules } from '../model/rules.ts';
 import type { Teacher } from '../model/search.ts';
@@ -90,7 +90,7 @@ export class Findings {
     const shrunk = await shrink(state, flaw, rules, teacher);
     // A deadline that the user has set is the only one, but no wedge may rest on a run of rare draws.
     if (flaw === 'wedged' && (rules.terms.agesInAudits || hasSample(variations))) {
-      const tries = MAX_TRIES[this.site.setting.lock.isTraced ? 'program' : 'module'];
+      const tries = countMostTries(this.sightings.has('program'));
       const refusals = await findLateWin(shrunk, tries, rules, teacher);
       if (refusals !== undefined) {
         const timer = this.sightings.named('long timer');

@@ -1,9 +1,9 @@
 // Follows a trace, and hands the history to the judge.
-import type { History } from '../../history/events.ts';
+import { eventsOf, type History } from '../../history/events.ts';
 import { type Judgement, judge, type Verdict } from '../../judge/judge.ts';
 import { runTrial } from '../../run/run-trial.ts';
 import { now } from '../../support/clock.ts';
-import { MAX_TRIES } from '../model/audit.ts';
+import { countMostTries } from '../model/audit.ts';
 import { type Trace, type TraceStep, variationsOf } from '../trace.ts';
 import { VARIATIONS } from '../variations.ts';
 import { ReplayAttempt } from './replay-attempt.ts';
@@ -38,8 +38,14 @@ function pausesHolder(steps: readonly TraceStep[]): boolean {
   return steps.slice(first).some(({ type }) => type === 'pause');
 }
 
+/** A simulated wait has fewer than a real one, and a lock may be counting them. */
+function countTries(events: History['events']): number {
+  const refused = eventsOf({ events }, 'refused').map(({ who }) => who);
+  return Math.max(...[...new Set(refused)].map((who) => refused.filter((one) => one === who).length));
+}
+
 /** The judge numbers contenders, and a trace names them. */
-function explain(trace: Trace, { findings, leaders, remark }: Judgement, expires: boolean): string {
+function explain(trace: Trace, { findings, leaders, remark }: Judgement, { header, events }: History): string {
   const { contenders, verdict, tracer, waits, steps } = trace;
   const names = leaders.map((who) => contenders[who]?.name).sort();
   const parts =
@@ -48,10 +54,11 @@ function explain(trace: Trace, { findings, leaders, remark }: Judgement, expires
     parts.push('it starts from the lock of a holder that was killed, which --crashes does not count');
   }
   for (const variation of variationsOf(trace)) parts.push(`it needs ${VARIATIONS[variation].needs}`);
-  if (tracer && !expires && verdict === 'multi-leader' && pausesHolder(steps)) parts.push(DECLARE_THRESHOLD);
+  if (tracer && !header.expires && verdict === 'multi-leader' && pausesHolder(steps)) parts.push(DECLARE_THRESHOLD);
   if (waits === 'simulated') parts.push('its waits were simulated');
   else if (waits && (verdict === 'wedged' || steps.some(({ type }) => type === 'pause')))
     parts.push('its waits were real');
+  if (waits === 'simulated' && verdict === 'wedged') parts.push(`the lock was tried ${countTries(events)} times`);
   return parts.filter(Boolean).join('; ');
 }
 
@@ -69,7 +76,7 @@ function conclude(trace: Trace, { followed, divergence, sightings }: ReplayAttem
     const detail = `the lock sent ${sightings.named('signal')} to another process, which cannot act on it while it is held`;
     return { ...common, status: 'not-reproduced', detail };
   }
-  if (isShown) return { ...common, status: 'reproduced', detail: explain(trace, judgement, history.header.expires) };
+  if (isShown) return { ...common, status: 'reproduced', detail: explain(trace, judgement, history) };
   const instead = verdict === 'ok' ? 'nothing wrong' : `${verdict}: ${findings[verdict]}`;
   return {
     ...common,
@@ -103,7 +110,7 @@ async function follow(
 }
 
 export async function replay(trace: Trace, site: SearchSite): Promise<Replay> {
-  const outcome = await follow(trace, site, MAX_TRIES[trace.tracer ? 'program' : 'module']);
+  const outcome = await follow(trace, site, countMostTries(trace.tracer !== undefined));
   // All its retries did not get a waiter the lock, so fewer may be spread over the time that is to be shown.
   const gaveUp = trace.verdict === 'wedged' && outcome.status === 'not-reproduced' && outcome.verdict === 'error';
   return gaveUp && trace.waits === 'simulated' ? follow(trace, site, FEW_TRIES) : outcome;

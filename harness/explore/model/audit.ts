@@ -11,8 +11,11 @@ const TRIES_WHEN_AGED = 3;
 /** Beyond these, one acquire, renew or release is taken to be going round for ever. */
 export const MAX_CALLS = { module: 100, program: 1000 };
 export const MAX_SLEEPS = 32;
+
 /** How often a subject tries at most, in a wait that is simulated. */
-export const MAX_TRIES = { module: 400, program: 50 };
+export function countMostTries(isProgram: boolean): number {
+  return isProgram ? 50 : 400;
+}
 
 export function hostOf(who: number, hosts: number): number {
   if (who >= NEWCOMER) return who - NEWCOMER;

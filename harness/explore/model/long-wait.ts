@@ -2,7 +2,7 @@
 import type { Sightings } from '../../calls/sightings.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { OLDEST_MS } from './ages.ts';
-import { MAX_TRIES } from './audit.ts';
+import { countMostTries } from './audit.ts';
 import type { Rules } from './rules.ts';
 import type { Teacher } from './search.ts';
 import { EMPTY, isBefore, type Move, type State, stepOf, trailOf } from './state.ts';
@@ -38,7 +38,7 @@ export function hasThrownRefusal(state: State): boolean {
 
 /** Gives the state in which it ends. */
 export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sightings): Promise<State> {
-  const mostWakes = MAX_TRIES[sightings.has('program') ? 'program' : 'module'];
+  const mostWakes = countMostTries(sightings.has('program'));
   const next = (state: State): Move[] => {
     const [holder, waiter] = [stepOf(state, HOLDER), stepOf(state, WAITER)];
     if (rules.findingIn(state)) return [];

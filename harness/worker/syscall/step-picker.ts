@@ -1,5 +1,5 @@
 // Decides which of a traced tree's calls are steps: those that another contender could notice, or be noticed by.
-import { mayChange } from '../../calls/effects.ts';
+import { mayChange, showsOpenFiles } from '../../calls/effects.ts';
 import { quietKey } from '../../calls/quiet.ts';
 import { answersToPid, readProc } from '../../support/process-tree.ts';
 import { type Decoded, decodeCall } from './decode.ts';
@@ -29,10 +29,18 @@ export interface Picked {
 }
 
 const [GETPGID, GETSID, EXIT_GROUP, EXECVEAT, PIDFD_OPEN, CLOSE_RANGE] = [121, 124, 231, 322, 434, 436];
-const [SIGQUEUE, PIDFD_SEND_SIGNAL] = [129, 424];
-const SIGNAL_CALLS = [NR.kill, SIGQUEUE, PIDFD_SEND_SIGNAL];
+const [SIGQUEUE, TKILL, TGSIGQUEUE, PIDFD_SEND_SIGNAL] = [129, 200, 297, 424];
+/** With the place of the signal among their arguments. */
+const SIGNAL_CALLS = new Map([
+  [NR.kill, 1],
+  [SIGQUEUE, 1],
+  [TKILL, 1],
+  [PIDFD_SEND_SIGNAL, 1],
+  [NR.tgkill, 2],
+  [TGSIGQUEUE, 2],
+]);
 export const PROCESS_CALLS = [
-  ...SIGNAL_CALLS,
+  ...SIGNAL_CALLS.keys(),
   NR.execve,
   GETPGID,
   GETSID,
@@ -161,6 +169,7 @@ export class StepPicker {
   private pickLookAtProcess(thread: Thread, decoded: Decoded, pid: string | undefined): Picked | undefined {
     const isOwn = pid !== undefined && this.tracer.threads.has(Number(pid));
     if (!isOwn && decoded.paths[0]?.endsWith('/stat')) this.rules.sight('start time');
+    if (!isOwn && showsOpenFiles(decoded.paths[0] as string)) this.rules.sight('open files');
     if (isOwn || (pid === undefined && decoded.op !== 'open') || this.habits.get(thread.process) === 'lists') {
       return undefined;
     }
@@ -169,8 +178,9 @@ export class StepPicker {
   }
 
   private pickSignalOrProbe(thread: Thread, number: number): Picked | undefined {
-    const isSignal = SIGNAL_CALLS.includes(number);
-    const [pid, signal] = [readTarget(thread, number), isSignal ? registers.int(1) : 0];
+    const place = SIGNAL_CALLS.get(number);
+    const isSignal = place !== undefined;
+    const [pid, signal] = [readTarget(thread, number), isSignal ? registers.int(place) : 0];
     if (pid === undefined) return aboutProcess(thread, 'kill', 'probe', `-${signal} PID`);
     const own = pid === 0 ? thread : this.tracer.threads.get(Math.abs(pid));
     if (own) {

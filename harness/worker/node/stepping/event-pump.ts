@@ -1,4 +1,5 @@
 // Stands in for the event loop: it lets the lock have one asynchronous call, timer or batch of file events at a time.
+import { showsOpenFiles } from '../../../calls/effects.ts';
 import type { Decision, Stop } from '../../../calls/held-contender.ts';
 import { now } from '../../../support/clock.ts';
 import { formatDuration } from '../../../support/duration.ts';
@@ -156,6 +157,8 @@ export class EventPump implements Pump {
     if (this.session.phase === 'acquire' && this.timers.hasNewOne()) this.clock?.timerTime(true);
     if (this.gate.isOpen && ++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
     if (opOfCall(call) === 'compound') sight('compound', `fs.${call.name}`);
+    if (call.kind === 'probe' && showsOpenFiles(call.path) && !call.path.startsWith(`/proc/${process.pid}/`))
+      sight('open files');
   }
 
   private onReturn(call: NodeCall): void {
