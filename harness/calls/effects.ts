@@ -3,9 +3,9 @@ import type { Call, Op } from './call.ts';
 
 /**
  * `names`: what is at its paths. `data`: contents and attributes. `links`: link counts. `locks`: who has the kernel's
- * locks. `lives`: which pids answer.
+ * locks. `lives`: which pids answer. `modes`: who may do what, which any call on a path can meet.
  */
-type Part = 'names' | 'data' | 'links' | 'locks' | 'lives';
+type Part = 'names' | 'data' | 'links' | 'locks' | 'lives' | 'modes';
 
 export interface Effects {
   /** Besides the names on its paths, which every call looks up. */
@@ -54,7 +54,7 @@ const EFFECTS: Record<Op, Effects> = {
   link: { ...CREATES, changes: ['names', 'links'] },
   symlink: { ...CREATES, aliases: true },
   utimes: { ...ALTERS, refreshes: 'file and folder' },
-  chmod: ALTERS,
+  chmod: { ...ALTERS, changes: ['names', 'data', 'modes'] },
   watch: { reads: ['data', 'links'] },
   probe: {},
   lock: { reads: ['locks'], changes: ['locks'] },
@@ -74,9 +74,4 @@ export function effectsOf({ op, creates, truncates }: Pick<Call, 'op' | 'creates
 export function mayChange(call: Pick<Call, 'op' | 'creates' | 'truncates'>): boolean {
   const { changes, anything } = effectsOf(call);
   return changes !== undefined || anything === true;
-}
-
-/** Whether a probe of this path learns more than who is alive. It would depend on opens and closes, which change nothing else. */
-export function showsOpenFiles(path: string): boolean {
-  return /^\/proc\/\d+\/(task\/\d+\/)?(fd|fdinfo|cwd|maps|smaps|map_files)(\/|$)/.test(path);
 }

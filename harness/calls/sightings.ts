@@ -15,6 +15,7 @@ const KINDS = {
   child: ['blind', () => `the lock starts other programs, whose calls cannot be seen; ${WRAP}`],
   addon: ['blind', (what) => `the lock loads ${what}, whose calls cannot be seen; ${WRAP}`],
   'connect calls': ['blind', () => 'the lock uses context.dir in connect(), whose calls cannot be held'],
+  'way round': ['blind', (what) => `the lock reaches context.dir through ${what}, which cannot be held`],
   socket: ['blind', () => 'the lock uses a socket, and the state and clock at its other end are out of reach'],
   view: ['blind', (what) => `the program calls ${what}, after which its paths cannot be followed`],
   'locks outside': ['blind', (what) => `the program locks ${what}, outside its folder; have it lock {lock}`],
@@ -31,6 +32,7 @@ const KINDS = {
   watcher: ['unseen', (what) => `the lock uses ${what}, whose events cannot be held`],
   signal: ['unseen', (what) => `the lock sends ${what} to another process`],
   'open files': ['unseen', () => 'the lock looks at which files another process has open; use `lockrace run`'],
+  title: ['unseen', () => 'the lock changes the title of its process, which rivals read; use `lockrace run`'],
   resource: ['unseen', (what) => `the lock uses ${what}, which cannot be held`],
   mapping: [
     'unseen',
@@ -63,6 +65,7 @@ const KINDS = {
   draw: ['assumed', (what) => `no random draw from ${what} picks another branch`],
   identity: ['assumed', () => 'ids and pids matter only by their order, and are not reused'],
   probe: ['assumed', () => 'a process whose rounds are over stays alive, unless it is one of the crashes'],
+  'process details': ['assumed', () => 'what /proc says of another process stays the same while that lives'],
   'folder order': [
     'assumed',
     () => 'the order in which opendir gives entries picks no other branch than the sorted one',
@@ -141,6 +144,7 @@ export class Sightings {
   has(kind: SightingKind): boolean {
     // A lock that marks its steps has said where its native calls are.
     if (kind === 'addon' && this.found.has('step')) return false;
+    if (kind === 'title' && !this.found.has('process details')) return false;
     return this.found.has(kind) && !(kind === 'unused time' && this.found.has('time'));
   }
 
@@ -159,7 +163,7 @@ export class Sightings {
 
   /** All that is out of sight here, the tracer would see. */
   get needsTracer(): boolean {
-    const traceable = ['thread', 'child', 'addon', 'connect calls', 'no calls'] as const;
+    const traceable = ['thread', 'child', 'addon', 'connect calls', 'way round', 'no calls'] as const;
     return !this.has('socket') && traceable.some((kind) => this.has(kind));
   }
 

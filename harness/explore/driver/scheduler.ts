@@ -132,7 +132,11 @@ export class Scheduler implements Teacher {
     let hasNewLife = false;
     const learn: StepListener = ({ before, turn, seen, owners, expected }) => {
       this.notice(seen);
-      if (expected && agrees(stepOf(expected, turn.who), seen)) return expected;
+      const known = expected && stepOf(expected, turn.who);
+      if (known && agrees(known, seen)) {
+        this.traits.coarse ||= !model.plain && this.names.wasMisled(known.next, seen.next);
+        return expected;
+      }
       if (expected) model.recall(expected);
       const { lifeCount, surprises } = model;
       const { length } = surprises;

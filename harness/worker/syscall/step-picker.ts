@@ -1,5 +1,6 @@
 // Decides which of a traced tree's calls are steps: those that another contender could notice, or be noticed by.
-import { mayChange, showsOpenFiles } from '../../calls/effects.ts';
+import { mayChange } from '../../calls/effects.ts';
+import { classifyProbe } from '../../calls/probes.ts';
 import { quietKey } from '../../calls/quiet.ts';
 import { answersToPid, readProc } from '../../support/process-tree.ts';
 import { type Decoded, decodeCall } from './decode.ts';
@@ -169,7 +170,8 @@ export class StepPicker {
   private pickLookAtProcess(thread: Thread, decoded: Decoded, pid: string | undefined): Picked | undefined {
     const isOwn = pid !== undefined && this.tracer.threads.has(Number(pid));
     if (!isOwn && decoded.paths[0]?.endsWith('/stat')) this.rules.sight('start time');
-    if (!isOwn && showsOpenFiles(decoded.paths[0] as string)) this.rules.sight('open files');
+    const sighted = isOwn ? undefined : classifyProbe(decoded.paths[0] as string);
+    if (sighted) this.rules.sight(sighted);
     if (isOwn || (pid === undefined && decoded.op !== 'open') || this.habits.get(thread.process) === 'lists') {
       return undefined;
     }

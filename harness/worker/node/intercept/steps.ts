@@ -115,6 +115,17 @@ export function inScope(path: string | undefined): boolean {
   return scope !== undefined && path !== undefined && (path === scope || path.startsWith(scope + sep));
 }
 
+/** Whether it was opened in the trial's directory. */
+export function isFollowed(fd: number): boolean {
+  return descriptors.has(fd);
+}
+
+/** Whether it is in the trial's directory, and not that itself. */
+export function isBelowScope(path: unknown): boolean {
+  const full = toPath(path);
+  return full !== scope && inScope(full);
+}
+
 /** The step that a node:fs call is, if it is one. */
 export function describeCall(name: string, args: readonly unknown[]): NodeCall | undefined {
   if (scope === undefined || depth > 0) return undefined;

@@ -2,11 +2,11 @@
 // so a way that nobody thought of is noticed too.
 import fs from 'node:fs';
 import os from 'node:os';
-import { basename } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
 import type { SightingKind } from '../../../calls/sightings.ts';
 import { answersToPid } from '../../../support/process-tree.ts';
 import { ownTimers } from '../../leftovers.ts';
-import { unseen } from '../intercept/steps.ts';
+import { isBelowScope, unseen } from '../intercept/steps.ts';
 import { areTimersHeld } from './held-timers.ts';
 import { isStartingWatcher } from './held-watchers.ts';
 import { hook, observe } from './hooks.ts';
@@ -27,6 +27,7 @@ const nativeBuiltIns = new Set<string>();
 let settingOwnTimer = false;
 let isInStep: () => boolean = () => false;
 let modulesChecked = 0;
+let title: string | undefined;
 
 /** Within `context.step`, the lock has answered for it. */
 function sightHidden(kind: SightingKind): void {
@@ -77,6 +78,10 @@ export function watchEscapes(): void {
   observe(process, 'kill', ([pid, signal = 'SIGTERM']) => {
     if (signal !== 0 && pid !== process.pid && isAlive(pid as number)) sight('signal', String(signal));
   });
+  observe(process, 'chdir', ([path]) => isBelowScope(path) && sight('way round', 'process.chdir()'));
+  observe(require('node:module'), '_resolveFilename', ([path]) => {
+    if (isAbsolute(String(path)) && isBelowScope(path)) sight('way round', 'require()');
+  });
   for (const name of ['cpuUsage', 'threadCpuUsage', 'resourceUsage']) {
     observe(process, name, () => sight('clock', `process.${name}()`));
   }
@@ -108,6 +113,8 @@ export function checkEscapes(inStep: () => boolean): void {
   if (process.listenerCount('exit') + process.listenerCount('beforeExit') > 0 || process.listenerCount('SIGTERM') > 1) {
     sight('exit hook');
   }
+  if (process.title !== (title ?? process.title)) sight('title');
+  title = process.title;
   if (hasRunningChild()) sightHidden('child');
   for (const name of nativeBuiltIns) sight('addon', `node:${name}`);
 }

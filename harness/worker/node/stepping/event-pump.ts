@@ -1,5 +1,4 @@
 // Stands in for the event loop: it lets the lock have one asynchronous call, timer or batch of file events at a time.
-import { showsOpenFiles } from '../../../calls/effects.ts';
 import type { Decision, Stop } from '../../../calls/held-contender.ts';
 import { now } from '../../../support/clock.ts';
 import { formatDuration } from '../../../support/duration.ts';
@@ -12,6 +11,7 @@ import { checkEscapes, isBusyElsewhere } from './escapes.ts';
 import type { Gate } from './gate.ts';
 import { type HeldTimer, HeldTimers } from './held-timers.ts';
 import { HeldWatchers } from './held-watchers.ts';
+import { sightProbe } from './hidden-paths.ts';
 import type { LoopOptions } from './protocol.ts';
 import { sight, worksOutOfSight } from './sight.ts';
 import type { VirtualClock } from './virtual-clock.ts';
@@ -157,8 +157,7 @@ export class EventPump implements Pump {
     if (this.session.phase === 'acquire' && this.timers.hasNewOne()) this.clock?.timerTime(true);
     if (this.gate.isOpen && ++this.callsAfterEnd > MAX_CALLS_AFTER_END) process.kill(process.pid, 'SIGKILL');
     if (opOfCall(call) === 'compound') sight('compound', `fs.${call.name}`);
-    if (call.kind === 'probe' && showsOpenFiles(call.path) && !call.path.startsWith(`/proc/${process.pid}/`))
-      sight('open files');
+    if (call.kind === 'probe' && this.options.isForeign) sightProbe(call.path);
   }
 
   private onReturn(call: NodeCall): void {

@@ -13,6 +13,7 @@ import { callCounter } from '../../taps.ts';
 import type { TracedLock } from '../../traced/stepping.ts';
 import { findOrigin } from '../intercept/origin.ts';
 import { type Injection, type NodeCall, type Outcome, type Tap, unseen } from '../intercept/steps.ts';
+import { goesByFolders } from './hidden-paths.ts';
 import { type Arrival, type Errand, type GateNote, type Order, packNote, SHORT_ORDERS } from './protocol.ts';
 import { moveSetTimes } from './set-times.ts';
 import { restoreTree, saveTree } from './snapshot.ts';
@@ -155,6 +156,8 @@ export class Gate implements Tap {
     for (const one of traced?.paths ?? (kind === 'fs' && fd === undefined ? [path, target] : [])) {
       if (one?.startsWith(context.dir)) paths.push(withSlashes(one.slice(context.dir.length + 1)));
     }
+    // Only a search asks what a call depends on, and it has no labels.
+    if (!this.options.label && goesByFolders(call)) paths.push('');
     const opens = openEffects(call);
     return {
       op: opOfCall(call),

@@ -4,6 +4,7 @@ import { mayChange } from '../../../calls/effects.ts';
 import type { SightingKind } from '../../../calls/sightings.ts';
 import { openEffects, opOfCall } from '../../describe.ts';
 import type { NodeCall } from '../intercept/steps.ts';
+import { sightAlias } from './hidden-paths.ts';
 import { sight } from './sight.ts';
 
 /** Compound calls that change nothing. */
@@ -29,6 +30,7 @@ function opensToWrite({ name, args: [, flags] }: NodeCall): boolean {
 export function sightOutside(call: NodeCall, dir: string): void {
   const { path, name } = call;
   const op = opOfCall(call);
+  sightAlias(path);
   const special = SPECIAL.find(([pattern]) => pattern.test(path));
   if (special?.[1]) sight(special[1], path);
   if (special) return;
