@@ -60,8 +60,9 @@ async function takeOver(trial: Trial, holder: Contender, rival: Contender): Prom
   await expectSuccessor(trial, rival);
 }
 
-async function startPair(trial: Trial, { name, fact, arrange }: Difference): Promise<[Contender, Contender]> {
-  const native = await trial.startOne();
+async function startPair(trial: Trial, difference: Difference): Promise<[Contender, Contender]> {
+  const { name, fact, arrange } = difference;
+  const native = await trial.startOne(difference.native);
   const stranger = await trial.startOne({ host: native.host, ...(await arrange(trial, native)) });
   const differs = async (): Promise<boolean> =>
     (await describeSelf(trial, native))[fact] !== (await describeSelf(trial, stranger))[fact];

@@ -337,3 +337,18 @@ describe('clocks', () => {
     expect([flawed, mended]).toEqual([['multi-leader'], ['ok']]);
   });
 });
+
+test("the other time zone is as far away whatever the user's own is", async () => {
+  const lock = writeLock(
+    `tryAcquire({ path }) {
+      const hold = excl(path);
+      if (hold) fs.writeFileSync(path, String(localMs()));
+      return hold ?? (localMs() - fs.readFileSync(path, 'utf8') > 6 * 3_600_000 ? { release() {} } : null);
+    }`,
+    'const localMs = () => Date.now() - new Date().getTimezoneOffset() * 60_000;',
+  );
+  const { trials } = await run(`--exp strangers --trials 10 ${QUICK}`, ['--locks', lock], {
+    env: { TZ: 'Asia/Tokyo' },
+  });
+  expect(trials.find(({ variant }) => variant === 'another time zone')).toMatchObject({ verdict: 'multi-leader' });
+});

@@ -18,6 +18,8 @@ export interface Difference {
   fact: keyof SelfFacts;
   /** It can hide from a command what that needs before it gets to the lock. */
   mayHideTools?: boolean;
+  /** How to start the other, if the user's own settings could make the difference smaller. */
+  native?: StartOptions;
   /** How to start a contender that differs from `native` so. */
   arrange(trial: Trial, native: Contender): Promise<StartOptions>;
 }
@@ -63,6 +65,7 @@ export const ANOTHER_ZONE: Difference = {
   name: 'another time zone',
   remedy: 'locks usually write and compare times as seconds since 1970, and never as local text',
   fact: 'utcOffset',
+  native: { wrapper: withVariables({ TZ: 'UTC' }) },
   async arrange({ setting }: Trial): Promise<StartOptions> {
     // Fourteen hours ahead of UTC. Without the database the C library knows only the second spelling.
     const hasNames = !setting.lock.external || existsSync('/usr/share/zoneinfo/Etc/GMT-14');

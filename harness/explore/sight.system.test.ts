@@ -336,3 +336,21 @@ test('a replay that diverges is repeated if the lock makes a draw that cannot be
   writeFileSync(omen, '');
   expect([(await replay(file)).status, existsSync(omen)]).toEqual(['reproduced', false]);
 });
+
+test.skipIf(lacksTracer()).each([
+  [
+    'process.chdir',
+    'tries(() => { const back = process.cwd(); process.chdir(path + ".ready"); process.chdir(back); })',
+  ],
+  ['/proc/self/fd', 'fs.existsSync("/proc/self/fd/" + fd + "/lock.ready")'],
+])('a look through %s sends the search to the tracer, which finds the race', async (_, isReady) => {
+  const { row } = await findRace(`tryAcquire({ dir, path }) {
+    const fd = fs.openSync(dir);
+    try {
+      if (!folder(path) && ${isReady}) return null;
+      folder(path + '.ready');
+      return { release: () => void tries(() => fs.rmdirSync(path)) };
+    } finally { fs.closeSync(fd); }
+  }`);
+  expect(row.held_by).toBe('tracer');
+});

@@ -19,6 +19,8 @@ const MAX_OVERLAPPING_WORKERS = 240;
 const SWEEP_EVERY_MS = 15_000;
 
 export function localHost(name: string, scratch: string): Host {
+  if (/--frozen[-_]intrinsics/.test(process.env.NODE_OPTIONS ?? ''))
+    throw new UsageError('NODE_OPTIONS has --frozen-intrinsics, under which no worker can control its clock');
   return {
     name,
     identity: readIdentity(),

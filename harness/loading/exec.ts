@@ -10,7 +10,7 @@ import type { Command, ExecSpec } from '../worker/program/parts.ts';
 import { PLACEHOLDER } from '../worker/program/placeholders.ts';
 import { followCommand } from '../worker/syscall/following.ts';
 import { COMMAND_PREFIX, splitWords } from './command-line.ts';
-import { scratchFolder } from './compile.ts';
+import { holdScratch } from './hold-scratch.ts';
 import { inspectModule } from './inspect.ts';
 import { findProgram, isFileWith, listSources, SCRIPT, saveCaller, saveFailure } from './programs.ts';
 
@@ -126,7 +126,7 @@ export async function resolveExec(
     setup,
     invariant,
     expires: info.expires,
-    scratch: scratchFolder(),
+    scratch: holdScratch(),
   };
   const alone = await makeTrialRun(exec);
   const failure = findFailure(exec, alone);

@@ -1,5 +1,6 @@
 // Whether what a waiting `acquire()` threw could be its own time limit. In doubt it is not, and stays an error.
 import { constants } from 'node:os';
+import type { Context } from '../../locks/support/contract.ts';
 import { now } from '../support/clock.ts';
 import { codeOf, messageOf } from '../support/errors.ts';
 import type { NodeCall, Outcome, Tap } from './node/intercept/steps.ts';
@@ -15,13 +16,16 @@ const GIVING_UP =
 const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
 
 /** Undefined if neither its code nor its words say. */
-function mayBeTimeLimit(lock: AnyLock, error: unknown): boolean | undefined {
+function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | undefined {
   const { name = '', cause, errors, isReported } = Object(error) as Partial<AggregateError> & { isReported?: boolean };
   if ((lock.isProgram && !isReported) || codeOf(error) === 'ELOCKUNSUPPORTED') return false;
   const text = [error, cause, errors]
     .flat()
     .map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : ''))
-    .join(' ');
+    .join(' ')
+    // A path may have any word in it.
+    .replaceAll(context.dir, '/')
+    .replace(/(?<!\w)\/\S*/g, '');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
   if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;
@@ -32,6 +36,7 @@ export type ThrowKind = 'refusal' | 'doubt' | 'unclear' | 'error';
 
 export interface Waiter {
   lock: AnyLock;
+  context: Context;
   isExplored: boolean;
   isSearched: boolean;
 }
@@ -59,8 +64,9 @@ export class WaitLog implements Tap {
   }
 
   /** `doubt` is left to the judge, which knows whether the lock was taken, or to the search, which knows of pauses. */
-  classify({ lock, isExplored, isSearched }: Waiter, error: unknown, waitedMs: number): ThrowKind {
-    const mayBe = mayBeTimeLimit(lock, error);
+  classify(waiter: Waiter, error: unknown, waitedMs: number): ThrowKind {
+    const { isExplored, isSearched } = waiter;
+    const mayBe = mayBeTimeLimit(waiter, error);
     if (!mayBe) return mayBe === undefined && !isExplored && waitedMs >= SHORTEST_LIMIT_MS ? 'unclear' : 'error';
     // A lock that passes on the first failure of a kind, and has not looked since, has not tired of them, but forgotten to catch them.
     const news = this.news?.error === error ? this.news : undefined;

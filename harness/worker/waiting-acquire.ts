@@ -1,5 +1,4 @@
 // One call of an `acquire()` that waits by itself: who watches it meanwhile, and what it means if it throws.
-import type { Context } from '../../locks/support/contract.ts';
 import type { WorkerReport } from '../history/events.ts';
 import { addTap } from './node/intercept/steps.ts';
 import type { Wait } from './program/parts.ts';
@@ -7,7 +6,6 @@ import type { Terms } from './protocol.ts';
 import { type ThrowKind, type Waiter, WaitLog } from './time-limit.ts';
 
 interface Caller extends Waiter {
-  context: Context;
   terms: Terms;
   report(report: WorkerReport): void;
 }

@@ -56,3 +56,16 @@ test.each([
   await scheduler.run(model, dead, stepBy(0));
   expect(holders).toBe(expected);
 });
+
+test('once a name that passed for fixed has varied, the model no longer fits', async () => {
+  let shard = 'c';
+  const { scheduler, model } = setUp(function* () {
+    return (yield ['mkdir', shard]) === 'ok';
+  });
+  const held = await scheduler.run(model, EMPTY, stepBy(0), untilHeld(0));
+  await scheduler.run(model, held, stepBy(1));
+  expect(scheduler.fits(model)).toBe(true);
+  shard = 'd';
+  await scheduler.run(model, held, stepBy(1));
+  expect(scheduler.fits(model)).toBe(false);
+});

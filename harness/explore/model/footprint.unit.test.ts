@@ -30,3 +30,18 @@ test('a name with two ids in it is the same whoever started first', () => {
   const name = owners.map(({ id }) => id).join('+');
   expect(sees(mkdirOf(name, owners), mkdirOf(name, owners.toReversed()))).toBe(true);
 });
+
+test('a letter that stood where another does is no fixed name, and may have been taken for one', () => {
+  const names = new KnownNames();
+  const stopAt = (path) => ({ at: 'call', call: { paths: [path] } });
+  const meet = (name) => {
+    const log = names.openLog();
+    const wasFamiliar = log.isFamiliar(name);
+    log.keep(new Set());
+    return wasFamiliar;
+  };
+  expect(names.wasMisled(stopAt('shards/7'), stopAt('shards/d'))).toBe(false);
+  expect(['shards', 'shards', 'c', 'c', 'd', 'd'].map(meet)).toEqual([false, true, false, true, false, false]);
+  expect(names.wasMisled(stopAt('shards/c'), stopAt('shards/c'))).toBe(false);
+  expect(names.wasMisled(stopAt('shards/c'), stopAt('shards/e'))).toBe(true);
+});
