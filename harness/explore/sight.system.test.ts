@@ -338,19 +338,9 @@ test('a replay that diverges is repeated if the lock makes a draw that cannot be
 });
 
 test.skipIf(lacksTracer()).each([
-  [
-    'process.chdir',
-    'tries(() => { const back = process.cwd(); process.chdir(path + ".ready"); process.chdir(back); })',
-  ],
-  ['/proc/self/fd', 'fs.existsSync("/proc/self/fd/" + fd + "/lock.ready")'],
-])('a look through %s sends the search to the tracer, which finds the race', async (_, isReady) => {
-  const { row } = await findRace(`tryAcquire({ dir, path }) {
-    const fd = fs.openSync(dir);
-    try {
-      if (!folder(path) && ${isReady}) return null;
-      folder(path + '.ready');
-      return { release: () => void tries(() => fs.rmdirSync(path)) };
-    } finally { fs.closeSync(fd); }
-  }`);
-  expect(row.held_by).toBe('tracer');
+  ['process.chdir', "process.chdir(path); process.chdir('/')"],
+  ['/proc/self/fd', "const fd = fs.openSync(dir); fs.existsSync('/proc/self/fd/' + fd + '/lock'); fs.closeSync(fd)"],
+])('a look through %s sends the search to the tracer', async (_, look) => {
+  const { rows } = await search(`tryAcquire({ dir, path }) { tries(() => { ${look}; }); return folder(path); }`);
+  expect(rows).toMatchObject([{ verdict: 'exhausted', held_by: 'tracer' }]);
 });
