@@ -65,7 +65,7 @@ const NAMES: Partial<Record<Op, string>> = {
   stat: 'stat lstat fstat',
   access: 'access statfs chdir',
   list: 'readdir',
-  readlink: 'readlink realpath',
+  readlink: 'readlink realpath getcwd',
   mkdir: 'mkdir',
   mkdtemp: 'mkdtemp',
   rmdir: 'rmdir',

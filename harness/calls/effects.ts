@@ -3,7 +3,7 @@ import type { Call, Op } from './call.ts';
 
 /**
  * `names`: what is at its paths. `data`: contents and attributes. `links`: link counts. `locks`: who has the kernel's
- * locks. `lives`: which pids answer. `modes`: who may do what, which any call on a path can meet.
+ * locks. `lives`: which pids answer. `modes`: who may use a file.
  */
 type Part = 'names' | 'data' | 'links' | 'locks' | 'lives' | 'modes';
 
@@ -36,14 +36,14 @@ const ALTERS: Effects = { reads: ['data'], changes: ['names', 'data'] };
 const UNKNOWN: Effects = { anything: true, reveals: true };
 
 const EFFECTS: Record<Op, Effects> = {
-  open: {},
+  open: { reads: ['modes'] },
   close: { unlocks: true, needsSpace: true },
   read: { reads: ['data'], reveals: true },
   write: { ...ALTERS, refreshes: 'file', needsSpace: true },
   truncate: ALTERS,
   sync: { reads: ['data'], needsSpace: true },
   stat: { reads: ['data', 'links'], tellsTime: true },
-  access: {},
+  access: { reads: ['modes'] },
   list: { reveals: true },
   readlink: { reveals: true },
   mkdir: CREATES,
@@ -67,7 +67,7 @@ const EFFECTS: Record<Op, Effects> = {
 
 export function effectsOf({ op, creates, truncates }: Pick<Call, 'op' | 'creates' | 'truncates'>): Effects {
   if (op !== 'open' || !(creates || truncates)) return EFFECTS[op];
-  return { ...(truncates ? ALTERS : { changes: ['names'] }), needsSpace: true };
+  return { ...(truncates ? ALTERS : { ...EFFECTS.open, changes: ['names'] }), needsSpace: true };
 }
 
 /** Whether it can leave the filesystem other than it was. */

@@ -3,8 +3,9 @@
 /**
  * `blind`: calls of the lock's are out of sight, so only the plainest schedules say anything.
  * `unseen`: the search is worth running, but cannot be complete. `assumed`: the verdict says that it rests on this.
+ * `searched`: the search makes up for it, and the verdict need not say.
  */
-export type Bearing = 'blind' | 'unseen' | 'assumed';
+export type Bearing = 'blind' | 'unseen' | 'assumed' | 'searched';
 
 type Entry = readonly [bearing: Bearing, say: (what: string) => string];
 
@@ -103,6 +104,9 @@ const KINDS = {
     () =>
       'a process uses the lock for the third time as it did for the second, and a first use acts on no contents that later uses ignore',
   ],
+  climb: ['searched', () => 'a path leaves one of its folders by ..'],
+  'relative path': ['searched', () => 'a path starts from one of its folders that it has open or works in'],
+  'moved folder': ['searched', () => 'it renames a folder'],
 } as const satisfies Record<string, Entry>;
 
 export type SightingKind = keyof typeof KINDS;
@@ -184,6 +188,11 @@ export class Sightings {
     if (this.has('clock')) return this.named('clock');
     if (this.has('writes outside')) return `the times of ${this.named('writes outside')}`;
     return this.has('boot time') && this.has('start time') ? 'the time at which a process started' : undefined;
+  }
+
+  /** A call may depend on more than the names that it had when it was held. */
+  get hasMisleadingPaths(): boolean {
+    return this.found.has('climb') || (this.found.has('relative path') && this.found.has('moved folder'));
   }
 
   get isBlind(): boolean {

@@ -85,6 +85,7 @@ test.each([
 test.each([
   ['null.slip', 'unsupported', 'threw after a long wait'],
   ["throw new Error('Maximum retry count exceeded')", 'exhausted', 'a wait that it gives up'],
+  ["throw new Error(JSON.stringify({ path, why: 'timeout' }))", 'exhausted', 'a wait that it gives up'],
   ["throw new AggregateError([{ code: 'EEXIST' }])", 'exhausted', 'a wait that it gives up'],
 ])('a waiter that ends a long wait with `%s` is %s', async (how, verdict, words) => {
   const { rows } = await search(counting(undefined, how).replace('tries < 2', 'tries < 20'));

@@ -25,7 +25,7 @@ function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | un
     .join(' ')
     // A path may have any word in it.
     .replaceAll(context.dir, '/')
-    .replace(/(?<!\w)\/\S*/g, '');
+    .replace(/(?<!\w)\/[^\s'"`,:;()[\]{}]*/g, '');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
   if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;

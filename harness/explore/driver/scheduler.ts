@@ -162,7 +162,7 @@ export class Scheduler implements Teacher {
     if (isBeyondCounting(token)) sightings.add({ kind: 'large token' });
     if (next.at !== 'call') return;
     const { aliases = false, reveals } = effectsOf(next.call);
-    this.traits.coarse ||= aliases;
+    this.traits.coarse ||= aliases || sightings.hasMisleadingPaths;
     this.traits.quiet &&= keepQuiet(this.traits.quiet, next.call);
     this.probesPids ||= next.call.op === 'probe';
     if (next.call.op === 'probe' && !sightings.has('program')) sightings.add({ kind: 'probe' });

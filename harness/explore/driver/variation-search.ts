@@ -5,7 +5,17 @@ import { describeWait, hasThrownRefusal, waitBesideHolder } from '../model/long-
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
 import { guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
-import { type Bounds, DEAD_HOLDER, EMPTY, type Flaw, type Move, type State, stepOf, trailOf } from '../model/state.ts';
+import {
+  type Bounds,
+  DEAD_HOLDER,
+  EMPTY,
+  type Flaw,
+  type Move,
+  type State,
+  type Step,
+  stepOf,
+  trailOf,
+} from '../model/state.ts';
 import type { Variation } from '../variations.ts';
 import { type Executor, SearchOver } from './executor.ts';
 import type { Candidate } from './findings.ts';
@@ -14,6 +24,8 @@ import { Scheduler } from './scheduler.ts';
 /** A rung is begun again when the lock contradicts itself, but not for ever. */
 const MAX_RESTARTS = 8;
 const MAX_FREE_REFUSALS = 8;
+/** A program's loop that has an end looks like one that waits, and each time round like a refusal. */
+const MAX_FREE_ROUNDS = 500;
 
 export const STARTS = ['free', 'dead-holder'] as const;
 export type Start = (typeof STARTS)[number];
@@ -38,6 +50,10 @@ interface Known {
   terms: SearchTerms;
   /** A holder died a pause ago. Undefined if it threw on its way to the lock. */
   stale?: State;
+}
+
+function isGoingRound({ next }: Step): boolean {
+  return next.at === 'sleeping' && next.forMs === 0;
 }
 
 function withAge(terms: SearchEnvironment['terms']): SearchEnvironment['terms'] {
@@ -173,14 +189,20 @@ export class VariationSearch {
         !last.holds &&
         last.outcome !== 'error' &&
         last.outcome !== 'finished' &&
-        last.refusals < MAX_FREE_REFUSALS &&
+        last.refusals < (isGoingRound(last) || last.next.at === 'call' ? MAX_FREE_ROUNDS : MAX_FREE_REFUSALS) &&
         !last.isCutShort;
       return goesOn ? [step] : [];
     };
     const held = await this.scheduler.run(model, EMPTY, step, { next });
-    const { holds, outcome, refusals } = stepOf(held, DEAD_HOLDER);
+    const end = stepOf(held, DEAD_HOLDER);
+    const { holds, outcome, refusals } = end;
     if (outcome === 'error') return { model, terms: { ...terms, freeRefusals: 0 } };
     if (outcome === 'finished') return { model, terms: { ...terms, freeRefusals: refusals } };
+    if (!holds && (end.isCutShort || refusals >= MAX_FREE_ROUNDS))
+      throw new SearchOver(
+        'unsupported',
+        'a process on its own took more steps on its way to the free lock than a search allows',
+      );
     if (!holds) throw new SearchOver('error', 'a process on its own could not get the free lock');
     const madeCalls = trailOf(held).some((state) => stepOf(state, DEAD_HOLDER).calls > 0);
     if (held.effects.every(({ effect }) => effect?.writesLives) && !executor.sightings.isBlind) {

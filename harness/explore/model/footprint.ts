@@ -23,7 +23,8 @@ export interface Footprint {
   /** Depends on link counts. */
   readsLinks?: boolean;
   writesLinks?: boolean;
-  /** Changes a mode or an owner, perhaps by a descriptor or another link, so of any file. */
+  /** Depends on a mode or an owner. Those can be changed by a descriptor or another link, so all files count as one. */
+  readsModes?: boolean;
   writesModes?: boolean;
   /** Depends on who has a kernel lock. All such locks count as one. */
   readsLocks?: boolean;
@@ -104,6 +105,7 @@ export function footprintOf(stop: Stop, naming: Naming, coarse: boolean): Footpr
     writesData: changes?.includes('data'),
     readsLinks: reads?.includes('links'),
     writesLinks: changes?.includes('links'),
+    readsModes: reads?.includes('modes'),
     writesModes: changes?.includes('modes'),
     readsLocks: reads?.includes('locks'),
     writesLocks: changes?.includes('locks'),
@@ -148,7 +150,7 @@ export function sees(step: Footprint, earlier: Footprint): boolean {
   if (step.readsAll) return true;
   if (step.probes) return earlier.writesLives === true;
   if (isPrivate(step)) return false;
-  if ((step.readsLocks && earlier.writesLocks) || (step.names.length > 0 && earlier.writesModes)) return true;
+  if ((step.readsLocks && earlier.writesLocks) || (step.readsModes && earlier.writesModes)) return true;
   if (earlier.writesAll || (step.readsData && earlier.writesData) || (step.readsLinks && earlier.writesLinks))
     return true;
   return step.names.some((name) => earlier.names.some((other) => overlap(name, other)));

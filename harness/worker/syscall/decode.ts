@@ -3,7 +3,7 @@ import { constants } from 'node:fs';
 import type { Op } from '../../calls/call.ts';
 import { CREAT, FILE_CALLS, FLOCK, LOCK_COMMANDS, OPEN_HOW, type Operand, UNLINKAT } from './file-calls.ts';
 import { peek, peekText } from './memory.ts';
-import { AT_FDCWD, isInstalled, isPlain, isWithin, resolvePath, spell } from './paths.ts';
+import { AT_FDCWD, type Detour, findDetour, isInstalled, isPlain, isWithin, resolvePath, spell } from './paths.ts';
 import { registers } from './registers.ts';
 import type { Thread } from './tracer.ts';
 
@@ -14,6 +14,8 @@ export interface Decoded {
   paths: string[];
   /** The same as the program spelt them, where that leads through a link in the folder. */
   via?: string[];
+  /** One of them goes by a subfolder in a way that its resolved form does not show. */
+  detour?: Detour;
   /** If that is all that it names. */
   fd?: number;
   /** For an open. */
@@ -83,6 +85,7 @@ export function decodeCall(thread: Thread, folder: string, withDescriptors: bool
     const spelt = spell(thread, fd, given);
     const path = given === '' ? spelt : resolvePath(spelt, isFollowed(operand, flags), folder);
     call.paths.push(path);
+    if (given !== '' && call.detour !== 'climb') call.detour = findDetour(given, spelt, path, folder) ?? call.detour;
     if (given === '') call.fd = fd;
     else if (path !== spelt && isWithin(spelt, folder) && !/\/(\.\.?)?(\/|$)/.test(spelt))
       (call.via ??= []).push(spelt);

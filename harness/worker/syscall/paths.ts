@@ -37,7 +37,33 @@ export function isWithin(path: string, folder: string): boolean {
   return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === '/');
 }
 
-function readLink(path: string): string {
+export function isBelow(path: string, folder: string): boolean {
+  return path.length > folder.length && isWithin(path, folder);
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+  } catch {
+    return false;
+  }
+}
+
+export type Detour = 'climb' | 'relative path';
+
+/** `given` is a path as the program has it, `spelt` the same made absolute, and `resolved` where it leads just now. */
+export function findDetour(given: string, spelt: string, resolved: string, folder: string): Detour | undefined {
+  const climb = spelt.search(/\/\.\.(\/|$)/);
+  if (climb >= 0 && isBelow(join(spelt.slice(0, climb)), folder)) return 'climb';
+  const start = given.startsWith('/')
+    ? spelt.startsWith('/proc/')
+      ? resolved
+      : ''
+    : spelt.slice(0, -given.length - 1);
+  return isBelow(start, folder) ? 'relative path' : undefined;
+}
+
+export function readLink(path: string): string {
   try {
     return readlinkSync(path).replace(/ \(deleted\)$/, '');
   } catch {

@@ -8,7 +8,7 @@ import { Endings, isFatal } from './endings.ts';
 import { Escapes, type Sight } from './escapes.ts';
 import { NR, readWord } from './kernel.ts';
 import { peek, peekText } from './memory.ts';
-import { isWithin, nameOf } from './paths.ts';
+import { isBelow, isFolder, isWithin, nameOf, readLink } from './paths.ts';
 import { registers } from './registers.ts';
 import { type SystemCall, toSystemCall } from './system-call.ts';
 import { nameSignal, type Process, type Thread, type Tracer } from './tracer.ts';
@@ -29,6 +29,7 @@ export interface Picked {
   mayDeadlock?: boolean;
 }
 
+const GETCWD = 79;
 const [GETPGID, GETSID, EXIT_GROUP, EXECVEAT, PIDFD_OPEN, CLOSE_RANGE] = [121, 124, 231, 322, 434, 436];
 const [SIGQUEUE, TKILL, TGSIGQUEUE, PIDFD_SEND_SIGNAL] = [129, 200, 297, 424];
 /** With the place of the signal among their arguments. */
@@ -43,6 +44,7 @@ const SIGNAL_CALLS = new Map([
 export const PROCESS_CALLS = [
   ...SIGNAL_CALLS.keys(),
   NR.execve,
+  GETCWD,
   GETPGID,
   GETSID,
   EXIT_GROUP,
@@ -109,6 +111,8 @@ export class StepPicker {
     this.escapes.checkOutside(thread, decoded);
     if (!via && !paths.some((path) => isWithin(path, folder))) return undefined;
     this.escapes.checkInside(decoded);
+    if (decoded.detour) this.rules.sight(decoded.detour);
+    if (decoded.op === 'rename' && paths.some(isFolder)) this.rules.sight('moved folder');
     const call = toSystemCall(thread, decoded, folder);
     if (call.op === 'close' && this.endings.closeUnlocks(thread.process, decoded.fd as number)) call.op = 'unlock';
     else if (!this.matters(thread, call, decoded)) return undefined;
@@ -128,6 +132,7 @@ export class StepPicker {
       const unlocks = endings.closingAllUnlocks(process, number !== CLOSE_RANGE);
       return unlocks ? aboutProcess(thread, number === CLOSE_RANGE ? 'close_range' : 'exec', 'unlock') : undefined;
     }
+    if (number === GETCWD) return this.pickOwnLink(thread, 'getcwd', `/proc/${thread.tid}/cwd`);
     if (PROCESS_CALLS.includes(number)) return this.pickSignalOrProbe(thread, number);
     this.escapes.checkCall(thread);
     return undefined;
@@ -166,10 +171,19 @@ export class StepPicker {
     return mayChange(call) || !call.paths.every((path) => quiet.has(quietKey(call.op, path.slice(folder.length + 1))));
   }
 
+  /** What an open file or the working folder is called depends on every rename and removal. */
+  private pickOwnLink(thread: Thread, name: string, link: string): Picked | undefined {
+    const { folder } = this.rules;
+    if (!isBelow(readLink(link), folder)) return undefined;
+    const subject = link.replace(/\d+/, 'self');
+    return { call: { name, op: 'readlink', paths: [folder], subject, program: nameOf(thread) } };
+  }
+
   /** One who lists /proc, as ps does, looks at every process in that one step. */
   private pickLookAtProcess(thread: Thread, decoded: Decoded, pid: string | undefined): Picked | undefined {
     const isOwn = pid !== undefined && this.tracer.threads.has(Number(pid));
     if (!isOwn && decoded.paths[0]?.endsWith('/stat')) this.rules.sight('start time');
+    if (isOwn && decoded.op === 'readlink') return this.pickOwnLink(thread, 'readlink', decoded.paths[0] as string);
     const sighted = isOwn ? undefined : classifyProbe(decoded.paths[0] as string);
     if (sighted) this.rules.sight(sighted);
     if (isOwn || (pid === undefined && decoded.op !== 'open') || this.habits.get(thread.process) === 'lists') {

@@ -20,7 +20,7 @@ function isFolder(fd: number): boolean {
 export function goesByFolders(call: NodeCall): boolean {
   const { kind, traced, fd, target, args } = call;
   if (kind !== 'fs' || traced) return false;
-  if (fd !== undefined) return ['stat', 'utimes'].includes(opOfCall(call)) && isFolder(fd);
+  if (fd !== undefined) return ['stat', 'utimes', 'chmod'].includes(opOfCall(call)) && isFolder(fd);
   return args.slice(0, target === undefined ? 1 : 2).some((path) => typeof path === 'string' && CLIMBS.test(path));
 }
 
