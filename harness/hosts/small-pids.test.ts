@@ -2,9 +2,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { MAIN, readCsv, tempDir } from '../testing/cli.ts';
-import { lacks, works } from '../testing/requires.ts';
+import { CONTAINER, lacks, works } from '../testing/requires.ts';
 
-const CONTAINER = ['-Urpf', '--mount-proc', '--kill-child'];
 const SEARCH = 'explore --locks mkdir --procs 2 --crashes 0 --pauses 0 --from free --budget 4m'.split(' ');
 
 async function searchAfter(forks) {

@@ -3,9 +3,8 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { compiled } from '../support/package.ts';
 import { MAIN, readCsv, tempDir, writeTemp } from '../testing/cli.ts';
-import { lacks, works } from '../testing/requires.ts';
+import { CONTAINER, lacks, works } from '../testing/requires.ts';
 
-const CONTAINER = ['-Urpf', '--mount-proc', '--kill-child'];
 /** Correct with one rival. The program is its worker's child, so killing the worker orphans it. */
 const PID_FILE = `echo 'lockrace 1 name=pid-file'
 while read -r verb _ _ path; do

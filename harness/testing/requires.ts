@@ -15,3 +15,6 @@ export function works(program: string, ...args: string[]): boolean {
 export function lacksGuest(): boolean {
   return lacks('apt and qemu-system-x86', works('apt-get', '--version') && works('qemu-system-x86_64', '--version'));
 }
+
+/** The flags with which `unshare` runs a command as pid 1 of a new container. */
+export const CONTAINER = ['-Urpf', '--mount-proc', '--kill-child'];

@@ -203,9 +203,9 @@ export class Session {
 
   private failAcquire(error: unknown, since: number): void {
     const kind = this.waiting?.classify(error, this.readClock() - since) ?? 'error';
+    if (kind === 'error') return void this.reportError(error, since);
     const report = { type: 'error', since, phase: 'acquire', ...this.describe(error) } as const;
-    if (kind === 'error') this.reportError(error, since);
-    else if (kind === 'refusal') this.gaveUp = report.message;
+    if (kind === 'refusal') this.gaveUp = report.message;
     else if (kind === 'doubt') this.report({ ...report, mayBeTimeLimit: true });
     else {
       this.failed = true;

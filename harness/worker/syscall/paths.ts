@@ -1,5 +1,5 @@
 // What a thread's paths and descriptors stand for, as the kernel would resolve them.
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { readProc } from '../../support/process-tree.ts';
 import type { Thread } from './tracer.ts';
@@ -41,12 +41,16 @@ export function isBelow(path: string, folder: string): boolean {
   return path.length > folder.length && isWithin(path, folder);
 }
 
-export function isFolder(path: string): boolean {
+function lookAt(path: string): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+    return lstatSync(path, { throwIfNoEntry: false });
   } catch {
-    return false;
+    return undefined;
   }
+}
+
+export function isFolder(path: string): boolean {
+  return lookAt(path)?.isDirectory() === true;
 }
 
 export type Detour = 'climb' | 'relative path';
@@ -55,11 +59,10 @@ export type Detour = 'climb' | 'relative path';
 export function findDetour(given: string, spelt: string, resolved: string, folder: string): Detour | undefined {
   const climb = spelt.search(/\/\.\.(\/|$)/);
   if (climb >= 0 && isBelow(join(spelt.slice(0, climb)), folder)) return 'climb';
-  const start = given.startsWith('/')
-    ? spelt.startsWith('/proc/')
-      ? resolved
-      : ''
-    : spelt.slice(0, -given.length - 1);
+  const isAbsolute = given.startsWith('/');
+  // Of absolute paths, only the kernel's links start from an open or a working folder.
+  if (isAbsolute && !spelt.startsWith('/proc/')) return undefined;
+  const start = isAbsolute ? resolved : spelt.slice(0, -given.length - 1);
   return isBelow(start, folder) ? 'relative path' : undefined;
 }
 
@@ -81,11 +84,7 @@ export function nameOf({ process }: Thread): string {
 }
 
 function isLink(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === true;
-  } catch {
-    return false;
-  }
+  return lookAt(path)?.isSymbolicLink() === true;
 }
 
 /** As much of it as exists has its links followed. */

@@ -181,16 +181,16 @@ export class StepPicker {
 
   /** One who lists /proc, as ps does, looks at every process in that one step. */
   private pickLookAtProcess(thread: Thread, decoded: Decoded, pid: string | undefined): Picked | undefined {
-    const isOwn = pid !== undefined && this.tracer.threads.has(Number(pid));
-    if (!isOwn && decoded.paths[0]?.endsWith('/stat')) this.rules.sight('start time');
-    if (isOwn && decoded.op === 'readlink') return this.pickOwnLink(thread, 'readlink', decoded.paths[0] as string);
-    const sighted = isOwn ? undefined : classifyProbe(decoded.paths[0] as string);
-    if (sighted) this.rules.sight(sighted);
-    if (isOwn || (pid === undefined && decoded.op !== 'open') || this.habits.get(thread.process) === 'lists') {
-      return undefined;
+    const path = decoded.paths[0] as string;
+    if (pid !== undefined && this.tracer.threads.has(Number(pid))) {
+      return decoded.op === 'readlink' ? this.pickOwnLink(thread, 'readlink', path) : undefined;
     }
+    if (path.endsWith('/stat')) this.rules.sight('start time');
+    const sighted = classifyProbe(path);
+    if (sighted) this.rules.sight(sighted);
+    if ((pid === undefined && decoded.op !== 'open') || this.habits.get(thread.process) === 'lists') return undefined;
     if (pid === undefined) this.habits.set(thread.process, 'lists');
-    return { ...aboutProcess(thread, decoded.name, 'probe', decoded.paths[0]?.replace(/\d+/, 'PID')), decoded };
+    return { ...aboutProcess(thread, decoded.name, 'probe', path.replace(/\d+/, 'PID')), decoded };
   }
 
   private pickSignalOrProbe(thread: Thread, number: number): Picked | undefined {

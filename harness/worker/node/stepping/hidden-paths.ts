@@ -32,8 +32,7 @@ export function sightAlias(path: string): void {
 }
 
 export function sightProbe(path: string): void {
-  const isOwn = path.startsWith(`/proc/${process.pid}/`);
-  const kind = isOwn ? undefined : classifyProbe(path);
+  if (path.startsWith(`/proc/${process.pid}/`)) return void sightAlias(path);
+  const kind = classifyProbe(path);
   if (kind) sight(kind);
-  else if (isOwn) sightAlias(path);
 }
