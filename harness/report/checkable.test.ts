@@ -54,6 +54,15 @@ test("a search's diagram is folded, marks the fatal call, and agrees with the ta
   expect(markdown).toMatch(/multi-leader\W+a holder killed beforehand and 2 processes \| up to 2 processes, 0 crashes/);
 });
 
+test('a search without a finding says where it started, what it assumed, or why it fell short', async () => {
+  const bounds = { procs: '2', crashes: '0', pauses: '0', from: 'free' };
+  const covered = await explore({ locks: 'mkdir', ...bounds });
+  const cutShort = await explore({ locks: 'o-excl', ...bounds, budget: '1ms' });
+  const { markdown } = await report(covered.out, cutShort.out);
+  expect(markdown).toMatch(/mkdir on local, exhausted.*was covered, from a free lock; assumed: .*ids and pids/);
+  expect(markdown).toMatch(/o.{1,2}excl on local, budget.*the budget ended/);
+});
+
 test("control characters in a lock's error reach neither a table nor the terminal", async () => {
   const lock = writeLock(String.raw`async tryAcquire() { throw new Error('a\u001b[2J\u0007\u009bb\u0000c'); }`);
   const { out, stdout, stderr, trials } = await run(`--exp race --locks ${lock} --trials 1 --procs 2`);

@@ -10,10 +10,10 @@ import type { Caveat } from './groups.ts';
 
 const SHOWN = ['lock', 'fs', 'procs', 'crashes', 'pauses', 'verdict', 'schedules', 'seconds'] as const;
 
-export type Search = Record<(typeof SHOWN)[number] | 'trace', string> & { found?: Trace; caveats: Caveat[] };
+export type Search = Record<(typeof SHOWN)[number] | 'trace' | 'detail', string> & { found?: Trace; caveats: Caveat[] };
 
 export function readSearches(file: string, { filesystems }: Manifest): Search[] {
-  return readTable(file, [...SHOWN, 'trace']).map((row) => {
+  return readTable(file, [...SHOWN, 'trace'], ['detail']).map((row) => {
     if (isAbsolute(row.trace) || row.trace.split(/[\\/]/).includes('..')) {
       throw new UsageError(`${file} is damaged: the trace ${row.trace} is outside its folder`);
     }

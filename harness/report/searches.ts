@@ -11,11 +11,9 @@ import type { Search } from './saved-searches.ts';
 import { listWords } from './text.ts';
 
 const KEY = `A search chooses the order of the processes' calls. "exhausted" means that no schedule within its bounds
-failed. "budget" means that time ran out first, which is not a pass. A finding's own schedule, which is drawn below, is
-cut down to what it needs. The bounds count neither a holder that was killed beforehand nor a newcomer.`.replaceAll(
-  '\n',
-  ' ',
-);
+failed, on the assumptions below. "budget" and "unsupported" mean that not all were covered, and are no pass. A finding's
+own schedule, which is drawn below, is cut down to what it needs. Where a schedule has a holder that was killed
+beforehand, or a newcomer, the bounds count neither.`.replaceAll('\n', ' ');
 
 /** Counted as the bounds are: the dead holder's kill and the wait after it are no crash and no pause. */
 function describeSchedule({ contenders, steps }: Trace): string {
@@ -36,6 +34,17 @@ function describeSchedule({ contenders, steps }: Trace): string {
 function describeBounds({ procs, crashes, pauses }: Search): string {
   const counts = [countOf(Number(procs), 'process', 'processes'), countOf(Number(crashes), 'crash', 'crashes')];
   return `up to ${listWords([...counts, countOf(Number(pauses), 'pause')])}`;
+}
+
+/** What each search without a finding covered and assumed, or why it fell short. */
+function listEndings(searches: readonly Search[]): Block[] {
+  const items = searches
+    .filter(({ found, detail }) => !found && detail)
+    .map((search) => {
+      const { lock, fs, verdict, detail } = search;
+      return { lead: `${lock} on ${fs}, ${verdict}`, text: `${detail.replace(/\.$/, '')}.` };
+    });
+  return items.length > 0 ? [{ type: 'list', items }] : [];
 }
 
 function describeTrace(search: Search): Block[] {
@@ -63,6 +72,7 @@ export function describeSearches(searches: readonly Search[]): Block[] {
   return [
     { type: 'paragraph', text: KEY },
     { type: 'table', head, rows, verdictColumn: 2 },
+    ...listEndings(searches),
     ...searches.flatMap(describeTrace),
   ];
 }
