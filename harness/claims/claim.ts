@@ -121,6 +121,11 @@ export function atMost(limit: number, values: readonly number[]): Outcome['verdi
   return over === 0 && values.length > 0 ? 'reproduced' : 'not-tested';
 }
 
+/** The same for gaps. A wedge is one without end, which no stall explains. */
+export function gapsAtMost(limitMs: number, trials: Trials): Outcome['verdict'] {
+  return trials.judged.some(({ wedged }) => wedged) ? 'refuted' : atMost(limitMs, sortedValues(trials, 'gap_ms'));
+}
+
 export function sortedValues({ judged }: Trials, column: 'gap_ms' | 'calls_per_handover'): number[] {
   return judged.flatMap((row) => row[column] ?? []).sort((a, b) => a - b);
 }

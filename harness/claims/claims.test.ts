@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { lockrace, readCsv, run } from '../testing/cli.ts';
-import { atMost, happens, toTrials } from './claim.ts';
+import { atMost, gapsAtMost, happens, toTrials } from './claim.ts';
 
 test('claims are decided by runs that are kept beside them', async () => {
   const { out, exitCode, stdout, manifest } = await run('claims --only host-identity');
@@ -38,6 +38,12 @@ test('a verdict needs evidence', () => {
 test('a bound is not refuted by one stall, nor reproduced beside a figure that breaks it', () => {
   const verdicts = [[1, 2, 3], [1, 2, 4], [1, 4, 4], []].map((values) => atMost(3, values));
   expect(verdicts).toEqual(['reproduced', 'not-tested', 'refuted', 'not-tested']);
+});
+
+test('a bound on gaps is refuted by a wedge, however short the other gaps', () => {
+  const recovered = [{ gap_ms: 1 }, { gap_ms: 2 }];
+  const verdicts = [recovered, [...recovered, { wedged: true }]].map((judged) => gapsAtMost(3, { judged }));
+  expect(verdicts).toEqual(['reproduced', 'refuted']);
 });
 
 test('a mistyped study is refused', async () => {

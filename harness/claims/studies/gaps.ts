@@ -5,8 +5,8 @@ import type { Trial } from '../../run/trial.ts';
 import { median } from '../../support/numbers.ts';
 import {
   ARTICLES,
-  atMost,
   type ClaimRow,
+  gapsAtMost,
   notTested,
   type Outcome,
   only,
@@ -87,7 +87,7 @@ export default async function* gaps(run: RunTrials): AsyncGenerator<ClaimRow> {
     id: 'gap-term-bound',
     claim: 'After SIGTERM the gap is at most one watch interval.',
     article_figure: '3 s',
-    ...judgeGaps(graceful, (all) => atMost(3000 + LEEWAY_MS, all)),
+    ...judgeGaps(graceful, () => gapsAtMost(3000 + LEEWAY_MS, graceful)),
     method: `term, ${METHOD}; ${LEEWAY_MS} ms allowed for scheduling`,
   };
 
@@ -97,7 +97,7 @@ export default async function* gaps(run: RunTrials): AsyncGenerator<ClaimRow> {
     id: 'gap-kill-bound',
     claim: 'After kill -9 the gap is at most the lease plus one watch interval.',
     article_figure: '12 s',
-    ...judgeGaps(aimed, (all) => atMost(12_000 + LEEWAY_MS, all)),
+    ...judgeGaps(aimed, () => gapsAtMost(12_000 + LEEWAY_MS, aimed)),
     method: `${METHOD}, phases aimed at the worst case, refuted if most trials exceed the bound by ${LEEWAY_MS} ms; whole seconds and a strict comparison add up to 1 s`,
   };
 }
