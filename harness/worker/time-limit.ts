@@ -13,7 +13,8 @@ const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WO
 /** Libraries have no code in common for it. */
 const GIVING_UP =
   /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|retry (count|limit)|AbortError|attempts|busy|in use\b|\bheld|\blocked|acquisition failed|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
-const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error$/;
+/** An error's name, or the start of what a program reports. */
+const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error\b/;
 
 /** Undefined if neither its code nor its words say. */
 function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | undefined {
@@ -27,8 +28,21 @@ function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | un
     .replaceAll(context.dir, '/')
     .replace(/(?<!\w)\/[^\s'"`,:;()[\]{}]*/g, '');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
-  if (SLIPS.test(name) || codes.some((code) => code in constants.errno && !REFUSALS.test(code))) return false;
+  if (
+    SLIPS.test(isReported ? messageOf(error) : name) ||
+    codes.some((code) => code in constants.errno && !REFUSALS.test(code))
+  )
+    return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;
+}
+
+/** Of a program's error there are only its words. */
+function isPassedOn(failure: unknown, error: unknown, { lock }: Waiter): boolean {
+  return lock.isProgram
+    ? messageOf(error)
+        .split(/\W+/)
+        .includes(String(codeOf(failure)))
+    : failure === error;
 }
 
 /** `unclear` is an error too, after a wait and in words that are not known. */
@@ -69,7 +83,7 @@ export class WaitLog implements Tap {
     const mayBe = mayBeTimeLimit(waiter, error);
     if (!mayBe) return mayBe === undefined && !isExplored && waitedMs >= SHORTEST_LIMIT_MS ? 'unclear' : 'error';
     // A lock that passes on the first failure of a kind, and has not looked since, has not tired of them, but forgotten to catch them.
-    const news = this.news?.error === error ? this.news : undefined;
+    const news = this.news && isPassedOn(this.news.error, error, waiter) ? this.news : undefined;
     if (!isExplored) return (news ? news.lastCallAt - news.at : waitedMs) < SHORTEST_LIMIT_MS ? 'error' : 'doubt';
     if (this.wasRefused && !news) return 'refusal';
     return isSearched ? 'doubt' : 'error';

@@ -42,8 +42,12 @@ async function answer(line: string): Promise<string> {
   return 'released';
 }
 
+/** An error's name and code tell a time limit from a slip, so they go with it. */
 function complain(error: unknown): void {
-  say(`${codeOf(error) === 'ELOCKUNSUPPORTED' ? 'unsupported' : 'error'} ${oneLine(messageOf(error))}`);
+  const [code, message] = [codeOf(error), oneLine(messageOf(error))];
+  const name = error instanceof Error && error.name !== 'Error' ? error.name : undefined;
+  const marks = [name, code].filter((mark) => mark !== undefined && !message.includes(mark));
+  say(code === 'ELOCKUNSUPPORTED' ? `unsupported ${message}` : `error ${[...marks, message].join(': ')}`);
 }
 
 readLines(process.stdin, (line) => void answer(line).then(say, complain));

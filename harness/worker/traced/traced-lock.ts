@@ -41,22 +41,23 @@ export async function createTracedLock(spec: TracedSpec, name: string): Promise<
   let stepping: Stepping;
   let driver: TreeDriver | undefined;
   const onAllCores = <T>(action: () => T): T => (typeof tools === 'string' ? action() : tools.unseated(action));
+  const take = async (context: Context): Promise<Hold | null> => {
+    if (typeof tools === 'string') throw unsupported(tools);
+    driver ??= new tools.TreeDriver(stepping, context.dir);
+    try {
+      return tools.subject(driver, stepping, context);
+    } catch (error) {
+      // One that has answered with an error may only have given up, and be asked again.
+      if (!(error as { isReported?: boolean }).isReported) driver.tree.kill();
+      throw error;
+    }
+  };
 
   return {
     name,
     expires: ('exec' in spec ? spec.exec : spec.lines).expires,
     isProgram: true,
-
-    async tryAcquire(context: Context): Promise<Hold | null> {
-      if (typeof tools === 'string') throw unsupported(tools);
-      driver ??= new tools.TreeDriver(stepping, context.dir);
-      try {
-        return tools.subject(driver, stepping, context);
-      } catch (error) {
-        driver.tree.kill();
-        throw error;
-      }
-    },
+    ...('lines' in spec && spec.lines.waits ? { runOnce: take } : { tryAcquire: take }),
 
     beginSchedule(given: Stepping): void {
       stepping = given;
