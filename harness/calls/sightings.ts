@@ -56,6 +56,7 @@ const KINDS = {
   'idle loop': ['assumed', (what) => `a loop of sleeps that touches nothing in ${what} rounds never does`],
   program: ['assumed', () => 'random draws, the order of pids and that of a folder pick no other branch'],
   'creates outside': ['assumed', () => 'the files that it makes outside its folder under new names are its own'],
+  'own program': ['assumed', () => 'no program in context.dir is opened for writing while it runs'],
   'boot time': ['assumed', () => 'it takes no age from the time of boot, which the virtual clock does not move'],
   'start time': ['assumed', () => "it takes no age from another process's start time"],
   'processor time': ['assumed', () => 'it does not act on the processor time that it reads'],
@@ -82,7 +83,10 @@ const KINDS = {
     'assumed',
     () => 'it never acts on the times that it reads, as it did not with days between its steps',
   ],
-  waiting: ['assumed', (what) => `a waiter's later wake-ups do as its first did${what && `, as they did in ${what}`}`],
+  waiting: [
+    'assumed',
+    (what) => `a waiter's later wake-ups do as its earlier ones did${what && `, as they did in ${what}`}`,
+  ],
   'late throw': [
     'assumed',
     () => 'a process that has stood still for days, while acquiring or holding, may rightly throw',
@@ -104,6 +108,7 @@ const KINDS = {
     () =>
       'a process uses the lock for the third time as it did for the second, and a first use acts on no contents that later uses ignore',
   ],
+  link: ['searched', () => 'a path leads through a symbolic link in its folder'],
   climb: ['searched', () => 'a path leaves one of its folders by ..'],
   'relative path': ['searched', () => 'a path starts from one of its folders that it has open or works in'],
   'moved folder': ['searched', () => 'it renames a folder'],
@@ -192,7 +197,8 @@ export class Sightings {
 
   /** A call may depend on more than the names that it had when it was held. */
   get hasMisleadingPaths(): boolean {
-    return this.found.has('climb') || (this.found.has('relative path') && this.found.has('moved folder'));
+    const { found } = this;
+    return found.has('link') || found.has('climb') || (found.has('relative path') && found.has('moved folder'));
   }
 
   get isBlind(): boolean {

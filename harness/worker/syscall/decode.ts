@@ -1,7 +1,17 @@
 // From a stopped thread's registers to a call in lockrace's vocabulary.
 import { constants } from 'node:fs';
+import { resolve } from 'node:path';
 import type { Op } from '../../calls/call.ts';
-import { CREAT, FILE_CALLS, FLOCK, LOCK_COMMANDS, OPEN_HOW, type Operand, UNLINKAT } from './file-calls.ts';
+import {
+  CREAT,
+  FILE_CALLS,
+  type FileCall,
+  FLOCK,
+  LOCK_COMMANDS,
+  OPEN_HOW,
+  type Operand,
+  UNLINKAT,
+} from './file-calls.ts';
 import { peek, peekText } from './memory.ts';
 import { AT_FDCWD, type Detour, findDetour, isInstalled, isPlain, isWithin, resolvePath, spell } from './paths.ts';
 import { registers } from './registers.ts';
@@ -63,23 +73,33 @@ export function describeFlags(flags: number): string {
   return [mode, ...nameBits(flags, { O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_DSYNC })].join('|');
 }
 
-function onlyLooks(op: Op, flags = 0): boolean {
-  return op === 'stat' || op === 'access' || (op === 'open' && !(flags & (O_CREAT | O_TRUNC | O_WRONLY | O_RDWR)));
+function noteLink(call: Decoded, spelt: string, resolved: string, folder: string): void {
+  if (spelt !== resolved && isWithin(spelt, folder)) (call.via ??= []).push(spelt);
+}
+
+function onlyLooks({ name, op }: FileCall, flags = 0): boolean {
+  if (name === 'exec' || op === 'stat' || op === 'access') return true;
+  return op === 'open' && !(flags & (O_CREAT | O_TRUNC | O_WRONLY | O_RDWR));
 }
 
 /**
  * Undefined if it is no call on a file, or a look at what is installed, as most of a small program's calls are. Without
  * `withDescriptors`, one on a descriptor alone is left out too.
  */
-export function decodeCall(thread: Thread, folder: string, withDescriptors: boolean): Decoded | undefined {
+export function decodeCall(
+  thread: Thread,
+  folder: string,
+  withDescriptors: boolean,
+  calls: typeof FILE_CALLS = FILE_CALLS,
+): Decoded | undefined {
   const number = registers.number();
-  const known = FILE_CALLS[number];
+  const known = calls[number];
   if (!known) return undefined;
   const flags = readFlags(thread, number, known.flags);
   const call: Decoded = { name: known.name, op: known.op, paths: [], flags };
   for (const operand of known.operands) {
     const given = operand.path === undefined ? '' : peekText(thread.tid, registers.word(operand.path));
-    if (onlyLooks(known.op, flags) && isInstalled(given) && isPlain(given, folder)) return undefined;
+    if (onlyLooks(known, flags) && isInstalled(given) && isPlain(given, folder)) return undefined;
     const fd = operand.fd === undefined ? AT_FDCWD : registers.int(operand.fd);
     if (given === '' && (fd < 0 || !(withDescriptors || call.op === 'lock'))) continue;
     const spelt = spell(thread, fd, given);
@@ -87,8 +107,7 @@ export function decodeCall(thread: Thread, folder: string, withDescriptors: bool
     call.paths.push(path);
     if (given !== '' && call.detour !== 'climb') call.detour = findDetour(given, spelt, path, folder) ?? call.detour;
     if (given === '') call.fd = fd;
-    else if (path !== spelt && isWithin(spelt, folder) && !/\/(\.\.?)?(\/|$)/.test(spelt))
-      (call.via ??= []).push(spelt);
+    else if (path !== spelt) noteLink(call, resolve(spelt), path, folder);
   }
   if (call.paths.length === 0) return undefined;
   if (call.op === 'lock') Object.assign(call, describeLocking(thread, number));

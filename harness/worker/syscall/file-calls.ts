@@ -118,6 +118,12 @@ export const FILE_CALLS: Record<number, FileCall> = {
   452: call('chmod', 'chmod', at(0, { unlessFlagIn: 3 })),
 };
 
+/** They do not return if they succeed, so only a search takes them for calls on a file. */
+export const EXEC_CALLS: Record<number, FileCall> = {
+  59: call('exec', 'read', path(0)),
+  322: call('exec', 'read', at(0, { unlessFlagIn: 4 })),
+};
+
 export const LOCK_COMMANDS: Record<number, string> = {
   5: 'F_GETLK',
   6: 'F_SETLK',

@@ -109,8 +109,11 @@ export class HeldTree implements Policy {
     let outcome = call.op === 'exit' || call.name === 'exec' ? 'ok' : undefined;
     // Another contender may have killed it.
     if (!this.held.delete(thread) || !registers.load(thread.tid)) outcome = 'ESRCH';
-    else if (outcome) tracer.resume(thread, signal);
-    else if (failure && !failure.afterEffect) {
+    else if (outcome) {
+      // An exec of one of the lock's files returns only if it fails.
+      if (decoded) thread.onReturn = (result: number): void => void (outcome = describeResult(call, result));
+      tracer.resume(thread, signal);
+    } else if (failure && !failure.afterEffect) {
       outcome = nameErrno(-failure.errno);
       tracer.answer(thread, failure.errno);
     } else {

@@ -6,6 +6,7 @@ import { answersToPid, readProc } from '../../support/process-tree.ts';
 import { type Decoded, decodeCall } from './decode.ts';
 import { Endings, isFatal } from './endings.ts';
 import { Escapes, type Sight } from './escapes.ts';
+import { EXEC_CALLS } from './file-calls.ts';
 import { NR, readWord } from './kernel.ts';
 import { peek, peekText } from './memory.ts';
 import { isBelow, isFolder, isWithin, nameOf, readLink } from './paths.ts';
@@ -30,7 +31,7 @@ export interface Picked {
 }
 
 const GETCWD = 79;
-const [GETPGID, GETSID, EXIT_GROUP, EXECVEAT, PIDFD_OPEN, CLOSE_RANGE] = [121, 124, 231, 322, 434, 436];
+const [GETPGID, GETSID, EXIT_GROUP, PIDFD_OPEN, CLOSE_RANGE] = [121, 124, 231, 434, 436];
 const [SIGQUEUE, TKILL, TGSIGQUEUE, PIDFD_SEND_SIGNAL] = [129, 200, 297, 424];
 /** With the place of the signal among their arguments. */
 const SIGNAL_CALLS = new Map([
@@ -43,12 +44,11 @@ const SIGNAL_CALLS = new Map([
 ]);
 export const PROCESS_CALLS = [
   ...SIGNAL_CALLS.keys(),
-  NR.execve,
+  ...Object.keys(EXEC_CALLS).map(Number),
   GETCWD,
   GETPGID,
   GETSID,
   EXIT_GROUP,
-  EXECVEAT,
   PIDFD_OPEN,
   CLOSE_RANGE,
 ];
@@ -111,8 +111,7 @@ export class StepPicker {
     this.escapes.checkOutside(thread, decoded);
     if (!via && !paths.some((path) => isWithin(path, folder))) return undefined;
     this.escapes.checkInside(decoded);
-    if (decoded.detour) this.rules.sight(decoded.detour);
-    if (decoded.op === 'rename' && paths.some(isFolder)) this.rules.sight('moved folder');
+    this.sightDetours(decoded);
     const call = toSystemCall(thread, decoded, folder);
     if (call.op === 'close' && this.endings.closeUnlocks(thread.process, decoded.fd as number)) call.op = 'unlock';
     else if (!this.matters(thread, call, decoded)) return undefined;
@@ -128,9 +127,9 @@ export class StepPicker {
     if (number === EXIT_GROUP) {
       return endings.exitMatters(process) ? aboutProcess(thread, 'exit', 'exit') : undefined;
     }
-    if (number === NR.execve || number === EXECVEAT || number === CLOSE_RANGE) {
-      const unlocks = endings.closingAllUnlocks(process, number !== CLOSE_RANGE);
-      return unlocks ? aboutProcess(thread, number === CLOSE_RANGE ? 'close_range' : 'exec', 'unlock') : undefined;
+    if (EXEC_CALLS[number]) return this.pickExec(thread);
+    if (number === CLOSE_RANGE) {
+      return endings.closingAllUnlocks(process, false) ? aboutProcess(thread, 'close_range', 'unlock') : undefined;
     }
     if (number === GETCWD) return this.pickOwnLink(thread, 'getcwd', `/proc/${thread.tid}/cwd`);
     if (PROCESS_CALLS.includes(number)) return this.pickSignalOrProbe(thread, number);
@@ -141,6 +140,24 @@ export class StepPicker {
   pickSignal(thread: Thread, signal: number): Picked | undefined {
     const ends = isFatal(thread.process, signal) && this.endings.exitMatters(thread.process);
     return ends ? aboutProcess(thread, 'exit', 'exit', `on ${nameSignal(signal)}`) : undefined;
+  }
+
+  private sightDetours({ op, paths, via, detour }: Decoded): void {
+    if (via) this.rules.sight('link');
+    if (detour) this.rules.sight(detour);
+    if (op === 'rename' && paths.some(isFolder)) this.rules.sight('moved folder');
+  }
+
+  /** It reads the program, which may lie in the folder, and may close a descriptor that has a kernel lock. */
+  private pickExec(thread: Thread): Picked | undefined {
+    const { folder, sight } = this.rules;
+    const unlocks = this.endings.closingAllUnlocks(thread.process, true);
+    const decoded = decodeCall(thread, folder, true, EXEC_CALLS);
+    if (!decoded || !(decoded.via || isWithin(decoded.paths[0] as string, folder)))
+      return unlocks ? aboutProcess(thread, 'exec', 'unlock') : undefined;
+    this.sightDetours(decoded);
+    sight('own program');
+    return { call: toSystemCall(thread, unlocks ? { ...decoded, op: 'compound' } : decoded, folder), decoded };
   }
 
   private pickLock({ process }: Thread, call: SystemCall, decoded: Decoded): Picked {
