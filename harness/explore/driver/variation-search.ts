@@ -1,10 +1,10 @@
 // The search of one lock under one set of variations: its model, and what has been covered with it.
 import { AGES_MS, OLDEST_MS } from '../model/ages.ts';
 import { covers } from '../model/bounds.ts';
-import { describeWait, hasThrownRefusal, waitBesideHolder } from '../model/long-wait.ts';
+import { countWakesNeeded, describeWait, hasThrownRefusal, waitBesideHolder } from '../model/long-wait.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
-import { guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
+import { type Coverage, guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
 import {
   type Bounds,
   DEAD_HOLDER,
@@ -50,6 +50,8 @@ interface Known {
   terms: SearchTerms;
   /** A holder died a pause ago. Undefined if it threw on its way to the lock. */
   stale?: State;
+  /** The kinds of lone wait that have been followed to their end. */
+  followedWaits?: Set<string>;
 }
 
 function isGoingRound({ next }: Step): boolean {
@@ -70,6 +72,8 @@ export class VariationSearch {
   blindOverlap = false;
   /** There were more states than can be kept. */
   overflowed = false;
+  /** Set once a waiter has been seen to need more than its rounds give it. */
+  wakes: number | undefined;
   known: Known | undefined;
 
   private readonly environment: SearchEnvironment;
@@ -117,15 +121,33 @@ export class VariationSearch {
       sightings.add({ kind: 'slow recovery' });
       this.scheduler.traits.ignoresTime &&= false;
     }
+    const hasEnoughWakes = coverage.complete && (await this.followWaits(coverage.loneWaits, search));
     // A model that was made for other traits is wrong, and says nothing of the lock.
     if (!this.scheduler.fits(model)) return;
     if (model.surprises.length > surprises) this.restarts++;
     else if (rules.pausesMatter === pausesMatter) {
       // A lock that never read a clock would have done the same after any pause. The aged search leaves schedules out.
       const isTimeless = !pausesMatter && !this.isAged;
-      if (coverage.complete) this.exhausted.push(isTimeless ? { ...bounds, pauses: Number.POSITIVE_INFINITY } : bounds);
-      else this.overflowed ||= !isOver();
+      if (hasEnoughWakes) this.exhausted.push(isTimeless ? { ...bounds, pauses: Number.POSITIVE_INFINITY } : bounds);
+      else if (!coverage.complete) this.overflowed ||= !isOver();
     }
+  }
+
+  /** False unless all were followed, and none needs more wake-ups than were searched. The next search then has those. */
+  private async followWaits(waits: Coverage['loneWaits'], { rules, teacher, isOver }: Search): Promise<boolean> {
+    const { model } = rules;
+    const { sightings } = this.environment.executor;
+    const followed = ((this.known as Known).followedWaits ??= new Set());
+    const surprises = model.surprises.length;
+    for (const [kind, state] of sightings.isBlind ? [] : waits) {
+      if (followed.has(kind)) continue;
+      if (isOver()) return false;
+      const wakes = await countWakesNeeded(state, rules, teacher, sightings);
+      if (!teacher.fits(model) || model.surprises.length > surprises) return false;
+      followed.add(kind);
+      if (wakes > (this.wakes ?? rules.wakes)) this.wakes = wakes;
+    }
+    return (this.wakes ?? 0) <= rules.wakes;
   }
 
   /** Looks for a flaw beyond the wake-ups that `bounds` allow. */
@@ -152,7 +174,7 @@ export class VariationSearch {
     if (!this.isCurrent) this.exhausted.length = 0;
     while (!this.known || !scheduler.fits(this.known.model)) this.known = await this.takeFreeLock();
     const { model, terms, stale } = this.known;
-    const rules = new Rules(terms, bounds, model);
+    const rules = new Rules({ ...terms, wakes: this.wakes }, bounds, model);
     const { procs, attempts } = scheduler.size;
     scheduler.size = { procs: Math.max(procs, bounds.procs), attempts: Math.max(attempts, rules.attempts) };
     // A death that is out of sight could outlast its schedule, and a wedge then be blamed on another.

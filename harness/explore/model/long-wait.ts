@@ -1,13 +1,16 @@
-// A search wakes a waiter once a round. This is the one schedule in which it wakes again and again beside a live holder.
+// A search wakes a waiter once a round. These are the few schedules in which it wakes again and again.
 import type { Sightings } from '../../calls/sightings.ts';
 import { formatDuration } from '../../support/duration.ts';
 import { OLDEST_MS } from './ages.ts';
 import { countMostTries } from './audit.ts';
+import { roundOf } from './giving-up.ts';
 import type { Rules } from './rules.ts';
 import type { Teacher } from './search.ts';
-import { EMPTY, isBefore, type Move, type State, stepOf, trailOf } from './state.ts';
+import { EMPTY, isBefore, isWaiting, lastMover, type Move, type State, type Step, stepOf, trailOf } from './state.ts';
 
 const [HOLDER, WAITER] = [0, 1];
+/** A waiter's clock runs a little ahead of the sum of its sleeps. */
+const AMPLE = 1.1;
 
 /** The holder stands still meanwhile, so the wait is no longer than it may: a pause, or else until its next renewal. */
 function longestWaitMs({ terms, bounds }: Rules): number {
@@ -17,42 +20,77 @@ function longestWaitMs({ terms, bounds }: Rules): number {
   );
 }
 
-function sleptMs(state: State): number {
+function sleptMs(state: State, who: number): number {
   return trailOf(state).reduce((sum, one) => {
-    const { next } = stepOf(one, WAITER);
-    return (
-      sum + (one.move.type === 'step' && one.move.who === WAITER && next.at === 'sleeping' ? (next.forMs ?? 0) : 0)
-    );
+    const { next } = stepOf(one, who);
+    return sum + (one.move.type === 'step' && one.move.who === who && next.at === 'sleeping' ? (next.forMs ?? 0) : 0);
   }, 0);
 }
 
 /** Undefined if the waiter never slept. */
 export function describeWait(state: State): string | undefined {
   const { refusals } = stepOf(state, WAITER);
-  return refusals > 1 ? `one wait of ${refusals} wake-ups and ${formatDuration(sleptMs(state))}` : undefined;
+  return refusals > 1 ? `one wait of ${refusals} wake-ups and ${formatDuration(sleptMs(state, WAITER))}` : undefined;
 }
 
 export function hasThrownRefusal(state: State): boolean {
   return stepOf(state, WAITER).mayBeTimeLimit === true;
 }
 
+function isThrough({ holds, outcome }: Step): boolean {
+  return holds || outcome === 'finished';
+}
+
+/** The next move of `who`, which waits on while all others stand still. None once it has got somewhere, or never will. */
+function waitOn(state: State, who: number, rules: Rules, sightings: Sightings): Move[] {
+  const waiter = stepOf(state, who);
+  const isProgram = sightings.has('program');
+  // One that gives up tries once more, in case it has tidied away a rival's lock. A command just ends when it gives up.
+  const hasTriedAgain = waiter.attempts > 1 && waiter.outcome !== undefined;
+  const hasGivenUp =
+    waiter.outcome === 'refused' && (sightings.has('time limit') || (isProgram && waiter.refusals > 1));
+  const hasEnded = waiter.id > 0 && isBefore(waiter, 'acquire') && !hasGivenUp;
+  if (rules.findingIn(state) || isThrough(waiter) || waiter.isCutShort || hasTriedAgain || hasEnded) return [];
+  const { next } = waiter;
+  const mayWake = next.at !== 'sleeping' || (next.forMs !== undefined && waiter.refusals < countMostTries(isProgram));
+  return mayWake ? [{ type: 'step', who }] : [];
+}
+
 /** Gives the state in which it ends. */
 export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sightings): Promise<State> {
-  const mostWakes = countMostTries(sightings.has('program'));
   const next = (state: State): Move[] => {
-    const [holder, waiter] = [stepOf(state, HOLDER), stepOf(state, WAITER)];
-    if (rules.findingIn(state)) return [];
-    if (!holder.holds) return rules.canStep(state, HOLDER) ? [{ type: 'step', who: HOLDER }] : [];
-    // One that gives up tries once more, in case it has tidied away the holder's lock.
-    const hasTriedAgain = waiter.attempts > 1 && waiter.outcome !== undefined;
-    const hasGivenUp = sightings.has('time limit') && waiter.outcome === 'refused';
-    const hasEnded = waiter.id > 0 && isBefore(waiter, 'acquire') && !hasGivenUp;
-    const isOver = waiter.holds || waiter.isCutShort || hasTriedAgain || hasEnded;
-    const { next: stop } = waiter;
-    const mayWake =
-      stop.at !== 'sleeping' ||
-      (stop.forMs !== undefined && waiter.refusals < mostWakes && sleptMs(state) <= longestWaitMs(rules));
-    return !isOver && mayWake ? [{ type: 'step', who: WAITER }] : [];
+    if (!stepOf(state, HOLDER).holds)
+      return !rules.findingIn(state) && rules.canStep(state, HOLDER) ? [{ type: 'step', who: HOLDER }] : [];
+    const isTooLong = stepOf(state, WAITER).next.at === 'sleeping' && sleptMs(state, WAITER) > longestWaitMs(rules);
+    return isTooLong ? [] : waitOn(state, WAITER, rules, sightings);
   };
   return teacher.run(rules.model, EMPTY, { type: 'step', who: HOLDER }, { next });
+}
+
+/**
+ * Follows a lone wait, and gives the refusals after which the waiter got through, or 0. Those that only passed the time
+ * do not count, since pauses stand for them: so it waits once more, with all of that time before each try.
+ */
+export async function countWakesNeeded(
+  wait: State,
+  rules: Rules,
+  teacher: Teacher,
+  sightings: Sightings,
+): Promise<number> {
+  const who = lastMover(wait) as number;
+  const next = (state: State): Move[] => waitOn(state, who, rules, sightings);
+  const [first] = next(wait);
+  const end = first && (await teacher.run(rules.model, wait, first, { next }));
+  if (!end || !isThrough(stepOf(end, who))) return 0;
+  const pause = { type: 'pause', ms: Math.ceil(AMPLE * sleptMs(end, who)) } as const;
+  const nextAfterPause = (state: State): Move[] =>
+    next(state).flatMap((move) => (isWaiting(stepOf(state, who)) ? [pause, move] : move));
+  const start = roundOf(wait)[0]?.parent as State;
+  const rested = pause.ms > 0 ? await teacher.run(rules.model, start, pause, { next: nextAfterPause }) : end;
+  return Math.min(
+    ...[end, rested]
+      .map((one) => stepOf(one, who))
+      .filter(isThrough)
+      .map(({ refusals }) => refusals),
+  );
 }

@@ -25,6 +25,8 @@ export interface SearchTerms extends ModelTerms, AuditTerms {
   agesInPauses?: boolean;
   /** Set in the search whose pauses last for days. A finding there is tried with these shorter ones. */
   aged?: { shorterPausesMs: readonly number[] };
+  /** A waiter has been seen to get somewhere only after so many refusals, and may then wake as often. */
+  wakes?: number;
   hasInvariant?: boolean;
   /** Contenders are given nothing that differs, so whichever starts first may be called the first. */
   areAlike?: boolean;
@@ -53,6 +55,11 @@ export class Rules {
     return this.bounds.rounds * (this.terms.blocking ? 1 : 1 + this.terms.freeRefusals);
   }
 
+  /** How often one that waits by itself may wake: as a rule, once for each round. */
+  get wakes(): number {
+    return Math.max(this.bounds.rounds * (1 + this.terms.freeRefusals), this.terms.wakes ?? 0);
+  }
+
   findingIn(state: State): Flaw | undefined {
     const leaders = countEntitled(state);
     if (leaders > 1) return 'multi-leader';
@@ -74,12 +81,12 @@ export class Rules {
     return state.audit && concludeAudit(state, state.audit, this.terms);
   }
 
-  /** Whether a contender has a step left. One that waits by itself may wake once for each round. */
+  /** Whether a contender has a step left. */
   canStep(state: State, who: number): boolean {
     const step = stepOf(state, who);
     if (state.contenders[who]?.dead || step.isCutShort) return false;
     if (isBefore(step, 'acquire')) return step.attempts < this.attempts;
-    return !isWaiting(step) || step.refusals <= this.bounds.rounds * (1 + this.terms.freeRefusals);
+    return !isWaiting(step) || step.refusals <= this.wakes;
   }
 
   /** The same, and its step is worth trying. */

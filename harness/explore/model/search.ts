@@ -1,6 +1,7 @@
 // Visits every state within the bounds, fewest pre-emptions first; or walks among them at random.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasOverslept } from './giving-up.ts';
+import { kindOfLoneWait } from './lone-waits.ts';
 import type { Model } from './model.ts';
 import type { Rules } from './rules.ts';
 import { mayBothBeEntitled } from './standing.ts';
@@ -53,6 +54,8 @@ export interface Coverage {
   blindOverlap: boolean;
   /** A waiter slept through most of its wait, and gave up on a free lock. */
   overslept: boolean;
+  /** One of each kind, by `kindOfLoneWait`. */
+  loneWaits: Map<string, State>;
 }
 
 interface Branch {
@@ -92,6 +95,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     recoversLate: false,
     blindOverlap: false,
     overslept: false,
+    loneWaits: new Map(),
   };
   let failure: { error: unknown } | undefined;
 
@@ -117,6 +121,8 @@ export async function searchAll(search: Search): Promise<Coverage> {
     coverage.recoversLate ||= Boolean(state.audit?.ageings && state.audit.isWon);
     coverage.blindOverlap ||= !finding && mayBothBeEntitled(state);
     coverage.overslept ||= rules.terms.blocking && hasOverslept(state);
+    const wait = !finding && rules.terms.blocking && kindOfLoneWait(state, rules);
+    if (wait && !coverage.loneWaits.has(wait)) coverage.loneWaits.set(wait, state);
     if (finding) search.onCandidate(finding, state, rules);
     // No schedule goes on past a finding, so others must have their turn before a step that was joined to the last.
     const { parent } = state;

@@ -1,0 +1,37 @@
+// A search wakes a waiter once a round, unless the lock is seen to count its tries.
+import { expect, test } from 'vitest';
+import { findRace, search } from '../testing/small-locks.ts';
+
+const FROM_DEAD_HOLDER = { from: 'dead-holder' };
+
+/** A folder with its owner's pid in it, put in place by a rename. `recover` runs once `isDue` and the owner is dead. */
+const waiting = (isDue, recover, sleepMs = 10) => `async acquire({ path, signal }) {
+  const [own, since] = [path + '.' + process.pid, Date.now()];
+  fs.mkdirSync(own + '/' + process.pid, { recursive: true });
+  for (let failures = 1; ; failures++) {
+    try { fs.renameSync(own, path); return { release: () => fs.rmSync(path + '/' + process.pid, { recursive: true, force: true }) }; } catch {}
+    const [owner] = ${isDue} ? fs.readdirSync(path) : [];
+    let isDead = false;
+    try { if (owner) process.kill(Number(owner), 0); } catch { isDead = true; }
+    if (isDead) try { ${recover}; continue; } catch {}
+    await sleep(${sleepMs}, null, { signal });
+  }
+}`;
+const OF_THAT_OWNER = "fs.rmdirSync(path + '/' + owner)";
+const OF_ANY_OWNER = "fs.rmdirSync(path + '/' + fs.readdirSync(path)[0])";
+
+test.each([3, 7])('a race in a recovery that begins at failure %i is found', async (count) => {
+  const { trace } = await findRace(waiting(`failures % ${count} === 0`, OF_ANY_OWNER), FROM_DEAD_HOLDER);
+  expect(trace.steps.filter(({ name }) => name === 'timer').length).toBeGreaterThanOrEqual(2 * (count - 1));
+});
+
+test('a sound recovery of that kind is covered, and the verdict says how far', async () => {
+  const { rows } = await search(waiting('failures % 3 === 0', OF_THAT_OWNER), FROM_DEAD_HOLDER);
+  expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining('with the 2 wake-ups') }]);
+});
+
+test('wake-ups that only pass the time are left to pauses', async () => {
+  const flags = { ...FROM_DEAD_HOLDER, pauses: '1', 'pause-for': '400ms', 'wedge-after': '500ms' };
+  const { rows } = await search(waiting('Date.now() - since > 200', OF_THAT_OWNER), flags);
+  expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.not.stringContaining('was seen to need') }]);
+});
