@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { distinct, run, writeLock } from '../harness/testing/cli.ts';
-import { lacks, works } from '../harness/testing/requires.ts';
+import { lacksContainers } from '../harness/testing/requires.ts';
 
 const verdicts = (trials) => Object.fromEntries(trials.map((row) => [row.variant, row.verdict]));
 // No renewal falls inside a trial, and no stall ends a lease.
@@ -43,7 +43,7 @@ test('a cloned machine id gives mkdir two leaders, and does nothing to a lock wi
   ]);
 });
 
-describe.skipIf(lacks('pid namespaces', works('unshare', '-Urpf', '--mount-proc', 'true')))('namespaces', () => {
+describe.skipIf(lacksContainers())('namespaces', () => {
   const pidFile = (isStale) =>
     writeLock(
       `async tryAcquire({ path }) {

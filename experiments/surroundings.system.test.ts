@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run, tempDir, writeLock, writeTemp } from '../harness/testing/cli.ts';
 import { lacksTracer, PYTHON, pythonLock, shellLock } from '../harness/testing/programs.ts';
-import { lacks, works } from '../harness/testing/requires.ts';
+import { lacks, lacksContainers, works } from '../harness/testing/requires.ts';
 
 /** Everyone puts up a note, and withdraws it on seeing another's that still counts. */
 function noticeBoard(
@@ -32,7 +32,7 @@ async function race(flags, ...locks) {
   return { ...result, flawed: verdicts('flawed'), mended: verdicts('mended') };
 }
 
-const lacksNamespaces = lacks('pid namespaces', works('unshare', '-Urpf', '--mount-proc', 'true'));
+const lacksNamespaces = lacksContainers();
 const QUICK = '--watch 20ms --wedge-after 1s';
 
 describe.skipIf(lacksNamespaces)('with namespaces', () => {

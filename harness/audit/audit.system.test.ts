@@ -4,7 +4,7 @@ import { split } from 'shlex';
 import { describe, expect, test } from 'vitest';
 import { lockrace, readCsv, run, tempDir, writeLock } from '../testing/cli.ts';
 import { report } from '../testing/folders.ts';
-import { lacks, works } from '../testing/requires.ts';
+import { lacksContainers } from '../testing/requires.ts';
 
 async function audit(flags, extra = []) {
   const result = await run(`audit ${flags}`, extra);
@@ -12,7 +12,7 @@ async function audit(flags, extra = []) {
   return { ...result, read, rows: readCsv(result.out, 'audit.csv') };
 }
 
-describe.skipIf(lacks('pid namespaces', works('unshare', '-Urpf', '--mount-proc', 'true')))('a whole audit', () => {
+describe.skipIf(lacksContainers())('a whole audit', () => {
   test('passes a lock whose one flaw is allowed, and ends when nothing is left to try', async () => {
     const { exitCode, stdout, rows, out, read } = await audit('--locks o-excl --budget 30m --allow *:wedged,pause');
     expect([exitCode, stdout]).toEqual([

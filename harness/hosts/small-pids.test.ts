@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { MAIN, readCsv, tempDir } from '../testing/cli.ts';
-import { CONTAINER, lacks, works } from '../testing/requires.ts';
+import { CONTAINER, lacksContainers } from '../testing/requires.ts';
 
 const SEARCH = 'explore --locks mkdir --procs 2 --crashes 0 --pauses 0 --from free --budget 4m'.split(' ');
 
@@ -13,7 +13,7 @@ async function searchAfter(forks) {
   return readCsv(out, 'explore.csv').map(({ verdict, states }) => ({ verdict, states }));
 }
 
-describe.skipIf(lacks('pid namespaces', works('unshare', ...CONTAINER, 'true')))('in a new container', () => {
+describe.skipIf(lacksContainers())('in a new container', () => {
   test('the search of a lock that names files by pid is no larger than elsewhere', async () => {
     const elsewhere = await searchAfter(2000);
     expect(elsewhere).toMatchObject([{ verdict: 'exhausted' }]);

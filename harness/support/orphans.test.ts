@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { compiled } from '../support/package.ts';
 import { MAIN, readCsv, tempDir, writeTemp } from '../testing/cli.ts';
-import { CONTAINER, lacks, works } from '../testing/requires.ts';
+import { CONTAINER, lacksContainers } from '../testing/requires.ts';
 
 /** Correct with one rival. The program is its worker's child, so killing the worker orphans it. */
 const PID_FILE = `echo 'lockrace 1 name=pid-file'
@@ -14,7 +14,7 @@ while read -r verb _ _ path; do
 done`;
 const NEVER_REAPS = "require('child_process').spawnSync(process.execPath, process.argv.slice(1))";
 
-describe.skipIf(lacks('pid namespaces', works('unshare', ...CONTAINER, 'true')))('in a container', () => {
+describe.skipIf(lacksContainers())('in a container', () => {
   test.each([
     ['is lockrace', []],
     ['never reaps', ['-e', NEVER_REAPS]],

@@ -18,3 +18,7 @@ export function lacksGuest(): boolean {
 
 /** The flags with which `unshare` runs a command as pid 1 of a new container. */
 export const CONTAINER = ['-Urpf', '--mount-proc', '--kill-child'];
+
+export function lacksContainers(): boolean {
+  return lacks('pid namespaces', works('unshare', ...CONTAINER, 'true'));
+}
