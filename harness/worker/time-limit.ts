@@ -2,6 +2,7 @@
 import { constants } from 'node:os';
 import type { Context } from '../../locks/support/contract.ts';
 import { now } from '../support/clock.ts';
+import { findSpeltErrnos } from '../support/errno-words.ts';
 import { codeOf, messageOf } from '../support/errors.ts';
 import type { NodeCall, Outcome, Tap } from './node/intercept/steps.ts';
 import type { AnyLock } from './program/parts.ts';
@@ -13,8 +14,11 @@ const REFUSALS = /^E(ADDRINUSE|AGAIN|BUSY|EXIST|LOCKED|NOTEMPTY|TIME|TIMEDOUT|WO
 /** Libraries have no code in common for it. */
 const GIVING_UP =
   /time[d _-]*out|time limit|deadline|too long|g[ai]ve up|\b(re)?tries|retry (count|limit)|AbortError|attempts|busy|in use\b|\bheld|\blocked|acquisition failed|(not|n't|unable to|failed to) (acquire|get|obtain|take|lock)/i;
-/** An error's name, or the start of what a program reports. */
-const SLIPS = /^(Assertion|Range|Reference|Syntax|Type)Error\b/;
+/** A mistake in the code, by its name or its words, in the commoner languages. */
+const SLIPS =
+  /\b(Assertion|Attribute|Index|Key|Name|NoMethod|Range|Reference|Syntax|Type|UnboundLocal|ZeroDivision)Error\b|NullPointerException|is not defined|has no attribute|undefined method|not associated with a value|referenced before assignment|nil pointer/;
+/** A time limit may come as a signal or a cancellation. */
+const INTERRUPTIONS = ['EINTR', 'ECANCELED'];
 
 /** Undefined if neither its code nor its words say. */
 function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | undefined {
@@ -28,21 +32,17 @@ function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | un
     .replaceAll(context.dir, '/')
     .replace(/(?<!\w)\/[^\s'"`,:;()[\]{}]*/g, '');
   const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
-  if (
-    SLIPS.test(isReported ? messageOf(error) : name) ||
-    codes.some((code) => code in constants.errno && !REFUSALS.test(code))
-  )
+  const named = [...codes, ...findSpeltErrnos(text).filter((code) => !INTERRUPTIONS.includes(code))];
+  if (SLIPS.test(`${name} ${text}`) || named.some((code) => code in constants.errno && !REFUSALS.test(code)))
     return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;
 }
 
 /** Of a program's error there are only its words. */
 function isPassedOn(failure: unknown, error: unknown, { lock }: Waiter): boolean {
-  return lock.isProgram
-    ? messageOf(error)
-        .split(/\W+/)
-        .includes(String(codeOf(failure)))
-    : failure === error;
+  if (!lock.isProgram) return failure === error;
+  const text = messageOf(error);
+  return [...text.split(/\W+/), ...findSpeltErrnos(text)].includes(String(codeOf(failure)));
 }
 
 /** `unclear` is an error too, after a wait and in words that are not known. */
