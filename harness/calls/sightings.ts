@@ -53,6 +53,10 @@ const KINDS = {
     'unseen',
     () => 'a waiter slept until its time limit though the lock was free; search without the limit for a lost wake-up',
   ],
+  'counted lease': [
+    'unseen',
+    () => 'a waiter counts its sleeps through much of a lease, and no pause stands for that; use `lockrace run`',
+  ],
   'idle loop': ['assumed', (what) => `a loop of sleeps that touches nothing in ${what} rounds never does`],
   program: ['assumed', () => 'random draws, the order of pids and that of a folder pick no other branch'],
   'creates outside': ['assumed', () => 'the files that it makes outside its folder under new names are its own'],

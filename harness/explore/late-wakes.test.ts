@@ -5,7 +5,7 @@ import { findRace, search } from '../testing/small-locks.ts';
 const FROM_DEAD_HOLDER = { from: 'dead-holder' };
 
 /** A folder with its owner's pid in it, put in place by a rename. `recover` runs once `isDue` and the owner is dead. */
-const waiting = (isDue, recover, sleepMs = 10) => `async acquire({ path, signal }) {
+const waiting = (isDue, recover, sleepMs = 10) => `async acquire({ path, leaseMs, signal }) {
   const [own, since] = [path + '.' + process.pid, Date.now()];
   fs.mkdirSync(own + '/' + process.pid, { recursive: true });
   for (let failures = 1; ; failures++) {
@@ -34,4 +34,10 @@ test('wake-ups that only pass the time are left to pauses', async () => {
   const flags = { ...FROM_DEAD_HOLDER, pauses: '1', 'pause-for': '400ms', 'wedge-after': '500ms' };
   const { rows } = await search(waiting('Date.now() - since > 200', OF_THAT_OWNER), flags);
   expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.not.stringContaining('was seen to need') }]);
+});
+
+test('a lease that is measured in sleeps is no pass, and no accusation', async () => {
+  const members = `expires: true, ${waiting('failures > 1.5 * leaseMs / 100', OF_THAT_OWNER, 100)}`;
+  const { rows } = await search(members, { ...FROM_DEAD_HOLDER, 'wedge-after': '3s' });
+  expect(rows).toMatchObject([{ verdict: 'unsupported', detail: expect.stringContaining('counts its sleeps') }]);
 });

@@ -36,10 +36,15 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
 
   test.each([
     ['in other words', 'flock -w 1 9 && echo held || echo "error no such table"'],
+    [
+      'that describes another system error',
+      'flock -w 1 9 && echo held || echo "error could not lock: Permission denied"',
+    ],
+    ['from a slip', `flock -w 1 9 && echo held || echo "error NameError: name 'timeout' is not defined"`],
     ['without having waited', 'flock -n 9 && echo held || echo "error timed out"'],
     [
       'of a refusal that it did not expect',
-      'sleep 0.1; while [ -e "$path.d" ]; do sleep 0.1; done; mkdir "$path.d" && flock 9 && rmdir "$path.d" && echo held || echo "error EEXIST"',
+      'sleep 0.1; while [ -e "$path.d" ]; do sleep 0.1; done; mkdir "$path.d" && flock 9 && rmdir "$path.d" && echo held || echo "error could not lock: File exists"',
     ],
   ])('an error %s stays one', async (_, acquire) => {
     expect((await search(speaking(acquire))).verdicts).toEqual(['error']);
@@ -57,6 +62,21 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
       for n in 1 2 3; do take; sleep 0.01; done
       pid=$(readlink "$lock") && ! kill -0 "$pid" && rm -f "$lock" && take; exit 1`);
     await find('multi-leader', lock, { from: 'dead-holder' });
+  });
+
+  test('a script that takes a file that stays empty for debris is found to race with its writer', async () => {
+    const lock = shellLock(`n=0; until mkdir "$lock"; do
+        if [ -e "$lock/pid" ] && [ ! -s "$lock/pid" ]; then n=$((n + 1)); else n=0; fi
+        if [ $n -ge 3 ]; then rm -rf "$lock"; n=0; else sleep 0.01; fi
+      done; echo $$ >"$lock/pid"; "$hold"; rm -rf "$lock"`);
+    await find('multi-leader', lock);
+  });
+
+  test('a command that gives up with status 0, and does nothing, needs no more wake-ups', async () => {
+    const lock = shellLock(`exec 9>>"$lock"
+      for n in 1 2 3 4 5 6; do flock -n 9 && echo >>"$dir/work" && break; sleep 0.01; done; exit 0`);
+    const { rows } = await search(lock.replace(' {hold}', ''), { invariant: 'test -s {dir}/work' });
+    expect(rows).toMatchObject([{ keeps_exclusion: true, detail: expect.not.stringContaining('was seen to need') }]);
   });
 
   test("a script whose exit hook removes a holder's lock after its last try is found out", async () => {

@@ -1,14 +1,10 @@
 // The waits that a search ends for want of wake-ups, and that nobody has disturbed. Followed further, they may get somewhere.
 import { roundOf } from './giving-up.ts';
 import type { Rules } from './rules.ts';
-import { type ContenderState, DEAD_HOLDER, isAtRest, isWaiting, lastMover, type State, stepOf } from './state.ts';
+import { type ContenderState, DEAD_HOLDER, isWaiting, lastMover, type State, stepOf } from './state.ts';
 
 /** A third contender would multiply the kinds, and shows a waiter nothing that one rival cannot. */
 const MOST_CONTENDERS = 2;
-
-function describeRival({ dead, step }: ContenderState): string {
-  return dead ? `dead ${step.life}` : isAtRest(step) ? 'resting' : 'busy';
-}
 
 /** Undefined unless the last to move is at the end of such a wait. One beside a live holder has a schedule of its own. */
 export function kindOfLoneWait(state: State, rules: Rules): string | undefined {
@@ -19,5 +15,6 @@ export function kindOfLoneWait(state: State, rules: Rules): string | undefined {
   const started = state.contenders.slice(0, DEAD_HOLDER).filter(Boolean).length;
   if (started > MOST_CONTENDERS || rivals.some(({ dead, step }) => !dead && step.holds)) return undefined;
   if (last.attempts > 1 || roundOf(state).some((one) => lastMover(one) !== who)) return undefined;
-  return `${last.life} ${state.pauses} ${rivals.map(describeRival)}`;
+  // A later wake-up may look at anything, so every change counts.
+  return `${last.life} ${state.pauses} ${rivals.map(({ dead }) => dead)} ${state.effects.map(({ life }) => life)}`;
 }

@@ -12,11 +12,16 @@ const [HOLDER, WAITER] = [0, 1];
 /** A waiter's clock runs a little ahead of the sum of its sleeps. */
 const AMPLE = 1.1;
 
+function halfLeaseMs({ terms }: Rules): number {
+  return terms.expires ? terms.leaseMs / 2 : Number.POSITIVE_INFINITY;
+}
+
 /** The holder stands still meanwhile, so the wait is no longer than it may: a pause, or else until its next renewal. */
-function longestWaitMs({ terms, bounds }: Rules): number {
+function longestWaitMs(rules: Rules): number {
+  const { terms, bounds } = rules;
   return Math.min(
     bounds.pauses === 0 ? terms.renewMs : terms.agesInPauses ? OLDEST_MS : terms.pauseMs,
-    terms.expires ? terms.leaseMs / 2 : Number.POSITIVE_INFINITY,
+    halfLeaseMs(rules),
   );
 }
 
@@ -67,6 +72,12 @@ export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sigh
   return teacher.run(rules.model, EMPTY, { type: 'step', who: HOLDER }, { next });
 }
 
+/** A command may also exit 0 because it has given up. */
+function hasGotSomewhere(wait: State, end: State, who: number): boolean {
+  const hasActed = end.effects.slice(wait.effects.length).some(({ effect }) => !effect?.writesLives);
+  return stepOf(end, who).holds || (isThrough(stepOf(end, who)) && hasActed);
+}
+
 /**
  * Follows a lone wait, and gives the refusals after which the waiter got through, or 0. Those that only passed the time
  * do not count, since pauses stand for them: so it waits once more, with all of that time before each try.
@@ -81,16 +92,16 @@ export async function countWakesNeeded(
   const next = (state: State): Move[] => waitOn(state, who, rules, sightings);
   const [first] = next(wait);
   const end = first && (await teacher.run(rules.model, wait, first, { next }));
-  if (!end || !isThrough(stepOf(end, who))) return 0;
+  if (!end || !hasGotSomewhere(wait, end, who)) return 0;
   const pause = { type: 'pause', ms: Math.ceil(AMPLE * sleptMs(end, who)) } as const;
   const nextAfterPause = (state: State): Move[] =>
     next(state).flatMap((move) => (isWaiting(stepOf(state, who)) ? [pause, move] : move));
   const start = roundOf(wait)[0]?.parent as State;
   const rested = pause.ms > 0 ? await teacher.run(rules.model, start, pause, { next: nextAfterPause }) : end;
-  return Math.min(
-    ...[end, rested]
-      .map((one) => stepOf(one, who))
-      .filter(isThrough)
-      .map(({ refusals }) => refusals),
-  );
+  const shortest = isThrough(stepOf(rested, who)) ? rested : end;
+  const { refusals } = stepOf(shortest, who);
+  // To the model only pauses use up a lease.
+  if (refusals <= rules.wakes || sleptMs(shortest, who) <= halfLeaseMs(rules)) return refusals;
+  sightings.add({ kind: 'counted lease' });
+  return 0;
 }
