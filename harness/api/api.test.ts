@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import * as api from '../index.ts';
 import { compiled } from '../support/package.ts';
 import { readCsv, tempDir, writeLock } from '../testing/cli.ts';
+import { clearingLate } from '../testing/small-locks.ts';
 
 const { assertExclusive, explore, replay, run } = api;
 const asCsv = (rows, saved) =>
@@ -57,15 +58,9 @@ test('assertExclusive fails with the trace, and passes a lock that only wedges',
 
 test('a wedge that does not replay does not fail assertExclusive, and it points to pauseFor', async () => {
   // It outwaits a dead holder by counting its tries, which the virtual audit does not give it time for.
-  const lock = writeLock(`async acquire({ path }) {
-      for (let tries = 0; ; tries++) {
-        try { fs.symlinkSync(String(process.pid), path); return { release: () => fs.unlinkSync(path) }; } catch {}
-        if (tries === 12 && Date.now() > 0) try { process.kill(Number(fs.readlinkSync(path)), 0); } catch { fs.rmSync(path, { force: true }); }
-        await new Promise((go) => setTimeout(go, 1));
-      }
-    }`);
+  const lock = writeLock(clearingLate(6));
   const warned = once(process, 'warning');
-  await assertExclusive(lock, { crashes: 0, pauses: 0, pauseFor: '50ms', wedgeAfter: '2s' });
+  await assertExclusive(lock, { crashes: 0, pauses: 0, pauseFor: '50ms', wedgeAfter: '2s', budget: '3m' });
   expect((await warned)[0].message).toContain('pauseFor');
 });
 

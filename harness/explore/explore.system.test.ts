@@ -7,6 +7,7 @@ import { judge } from '../judge/judge.ts';
 import { lockrace, readCsv, run, writeLock, writeTemp } from '../testing/cli.ts';
 import { explore, replay } from '../testing/exploring.ts';
 import { lacksTracer } from '../testing/programs.ts';
+import { clearingLate } from '../testing/small-locks.ts';
 
 const NO_FAULTS = { procs: '2', crashes: '0', pauses: '0' };
 /** For a module that has no thresholds, so that nothing waits for one. */
@@ -75,15 +76,8 @@ describe('correct locks are not accused', () => {
   });
 
   test('a waiter that counts its tries is not wedged', async () => {
-    const members = `async acquire({ path }) {
-      for (let tries = 0; ; tries++) {
-        try { fs.symlinkSync(String(process.pid), path); return { release: () => fs.unlinkSync(path) }; } catch {}
-        if (tries === 12 && Date.now() > 0) try { process.kill(Number(fs.readlinkSync(path)), 0); } catch { fs.rmSync(path, { force: true }); }
-        await new Promise((go) => setTimeout(go, 1));
-      }
-    }`;
     const times = { 'pause-for': '10ms', 'wedge-after': '10s', watch: '5s' };
-    const { verdicts } = await explore({ locks: writeLock(members, SLEEP), ...NO_FAULTS, ...times });
+    const { verdicts } = await explore({ locks: writeLock(clearingLate(6)), ...NO_FAULTS, ...times });
     expect(verdicts).toEqual(['budget']);
   });
 

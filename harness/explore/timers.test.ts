@@ -100,21 +100,27 @@ test('a recovery with two waits, one after the other, is no wedge', async () => 
   expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining('growing old') }]);
 });
 
-const patient = (atLast) => `async acquire({ path, signal }) {
+const patient = `async acquire({ path, signal }) {
   for (let wakes = 0; ; wakes++, await sleep(2, null, { signal })) {
     if (tries(() => fs.symlinkSync(String(process.pid), path))) return { release: () => void tries(() => fs.unlinkSync(path)) };
-    if (wakes === 100 && ${atLast}) tries(() => fs.unlinkSync(path));
+    if (wakes === 100) tries(() => fs.unlinkSync(path));
   }
 }`;
 
 test('a waiter that takes the lock by force at its hundredth wake-up is found out', async () => {
-  expect((await search(patient(true), { pauses: '1' })).verdicts).toContain('multi-leader');
+  expect((await search(patient, { pauses: '1' })).verdicts).toContain('multi-leader');
 });
 
-test('one that clears a dead holder only then is not wedged', async () => {
-  const members = patient('!tries(() => process.kill(Number(fs.readlinkSync(path)), 0))');
+test('a lock that clears a dead holder only at its hundredth attempt is not wedged', async () => {
+  const members = `async tryAcquire(context) {
+    const { path } = context;
+    if (tries(() => fs.symlinkSync(String(process.pid), path))) return { release: () => fs.unlinkSync(path) };
+    refusals.set(context, (refusals.get(context) ?? 0) + 1);
+    if (refusals.get(context) > 100 && !tries(() => process.kill(Number(fs.readlinkSync(path)), 0))) fs.unlinkSync(path);
+    return null;
+  }`;
   const { rows } = await explore({
-    locks: writeLock(members, PRELUDE),
+    locks: writeLock(members, `${PRELUDE} const refusals = new WeakMap();`),
     procs: '2',
     crashes: '0',
     pauses: '0',

@@ -15,3 +15,14 @@ export const search = (members: string, flags = {}, prelude = '', ...until: stri
   explore({ locks: writeLock(members, PRELUDE + prelude), ...BRISK, ...flags }, ...until);
 export const findRace = async (members: string, flags = {}, prelude = '') =>
   (await search(members, flags, prelude, 'multi-leader')).find('multi-leader');
+
+/** A sound waiter that reads a clock, and clears a dead holder only at its wake-up number `wake`. Only one may clear each. */
+export const clearingLate = (wake: number): string => `async acquire({ path }) {
+  for (let wakes = 0; ; wakes++, await new Promise((go) => setTimeout(go, 1))) {
+    try { fs.symlinkSync(String(process.pid), path); return { release: () => fs.unlinkSync(path) }; } catch {}
+    if (wakes === ${wake} && Date.now() > 0) try {
+      const owner = fs.readlinkSync(path);
+      try { process.kill(Number(owner), 0); } catch { fs.mkdirSync(path + '.after.' + owner); fs.unlinkSync(path); }
+    } catch {}
+  }
+}`;
