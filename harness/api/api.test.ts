@@ -60,7 +60,7 @@ test('a wedge that does not replay does not fail assertExclusive, and it points 
   // It outwaits a dead holder by counting its tries, which the virtual audit does not give it time for.
   const lock = writeLock(clearingLate(6));
   const warned = once(process, 'warning');
-  await assertExclusive(lock, { crashes: 0, pauses: 0, pauseFor: '50ms', wedgeAfter: '2s', budget: '3m' });
+  await assertExclusive(lock, { crashes: 0, pauses: 0, pauseFor: '50ms', wedgeAfter: '2s' });
   expect((await warned)[0].message).toContain('pauseFor');
 });
 
