@@ -19,6 +19,10 @@ export function findSpeltErrnos(text: string): string[] {
   const numbered = [...lower.matchAll(/(?:\[errno|\(os error) (\d+)/g)].flatMap(
     ([, number]) => known.get(-Number(number))?.[0] ?? [],
   );
-  const described = [...known.values(), ...Object.entries(C_WORDS)].filter(([, words]) => lower.includes(words));
+  // Within a sentence, as in "if no such process is running", they are only words.
+  const parts = lower.split(/[:\](]/).map((part) => part.trim());
+  const described = [...known.values(), ...Object.entries(C_WORDS)].filter(([, words]) =>
+    parts.some((part) => part.startsWith(words)),
+  );
   return [...new Set([...numbered, ...described.map(([code]) => code)])];
 }

@@ -6,6 +6,7 @@ test.each([
   ['Keine Berechtigung (os error 13)', ['EACCES']],
   ["mkdir: cannot create directory 'lock': File exists", ['EEXIST']],
   ['flock lock: resource temporarily unavailable', ['EAGAIN']],
+  ['Timed out. If no such process is running, remove it.', []],
   ['gave up after 2 tries', []],
 ])('"%s" names %j', (text, codes) => {
   expect(findSpeltErrnos(text)).toEqual(codes);

@@ -51,3 +51,14 @@ export function causeOf(error: unknown): string {
   const code = codeOf(error) ?? '';
   return PLAIN_CAUSES[code] ? `${PLAIN_CAUSES[code]} (${code})` : messageOf(error);
 }
+
+function describeCause(cause: unknown): string {
+  const [code = '', message] = [codeOf(cause), messageOf(cause)];
+  return message.includes(code) ? message : `${code}: ${message}`;
+}
+
+/** The code and message of each error that `error` wraps. */
+export function listCauses(error: unknown): string[] {
+  const { cause, errors } = Object(error) as Partial<AggregateError>;
+  return [cause, errors].flat().filter(Boolean).map(describeCause);
+}

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Context } from '../../locks/support/contract.ts';
 import { now } from '../support/clock.ts';
 import { findSpeltErrnos } from '../support/errno-words.ts';
-import { codeOf, messageOf } from '../support/errors.ts';
+import { codeOf, listCauses, messageOf } from '../support/errors.ts';
 import type { NodeCall, Outcome, Tap } from './node/intercept/steps.ts';
 import type { AnyLock } from './program/parts.ts';
 
@@ -22,18 +22,16 @@ const INTERRUPTIONS = ['EINTR', 'ECANCELED'];
 
 /** Undefined if neither its code nor its words say. */
 function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | undefined {
-  const { name = '', cause, errors, isReported } = Object(error) as Partial<AggregateError> & { isReported?: boolean };
+  const { name = '', isReported } = Object(error) as Partial<Error> & { isReported?: boolean };
   if ((lock.isProgram && !isReported) || codeOf(error) === 'ELOCKUNSUPPORTED') return false;
-  const text = [error, cause, errors]
-    .flat()
-    .map((one) => (one ? `${codeOf(one) ?? ''} ${messageOf(one)}` : ''))
-    .join(' ')
+  const text = [codeOf(error) ?? '', messageOf(error), ...listCauses(error)]
+    .join(': ')
     // A path may have any word in it.
     .replaceAll(context.dir, '/')
     .replace(/(?<!\w)\/[^\s'"`,:;()[\]{}]*/g, '');
-  const codes = text.match(/\bE[A-Z]+\b/g) ?? [];
-  const named = [...codes, ...findSpeltErrnos(text).filter((code) => !INTERRUPTIONS.includes(code))];
-  if (SLIPS.test(`${name} ${text}`) || named.some((code) => code in constants.errno && !REFUSALS.test(code)))
+  const spelt = findSpeltErrnos(text).filter((code) => !INTERRUPTIONS.includes(code));
+  const codes = [...(text.match(/\bE[A-Z]+\b/g) ?? []), ...spelt];
+  if (SLIPS.test(`${name} ${text}`) || codes.some((code) => code in constants.errno && !REFUSALS.test(code)))
     return false;
   return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;
 }

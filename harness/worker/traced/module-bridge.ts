@@ -4,7 +4,7 @@ import { writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import type { Context, Hold } from '../../../locks/support/contract.ts';
-import { codeOf, messageOf, oneLine } from '../../support/errors.ts';
+import { codeOf, listCauses, messageOf, oneLine } from '../../support/errors.ts';
 import { readLines } from '../../support/lines.ts';
 import { checkHold, loadLock } from '../load-lock.ts';
 
@@ -42,12 +42,16 @@ async function answer(line: string): Promise<string> {
   return 'released';
 }
 
-/** An error's name and code tell a time limit from a slip, so they go with it. */
+/** An error's name, code and causes tell a time limit from a slip, so they go with it. */
 function complain(error: unknown): void {
   const [code, message] = [codeOf(error), oneLine(messageOf(error))];
   const name = error instanceof Error && error.name !== 'Error' ? error.name : undefined;
   const marks = [name, code].filter((mark) => mark !== undefined && !message.includes(mark));
-  say(code === 'ELOCKUNSUPPORTED' ? `unsupported ${message}` : `error ${[...marks, message].join(': ')}`);
+  say(
+    code === 'ELOCKUNSUPPORTED'
+      ? `unsupported ${message}`
+      : `error ${oneLine([...marks, message, ...listCauses(error)].join(': '))}`,
+  );
 }
 
 readLines(process.stdin, (line) => void answer(line).then(say, complain));
