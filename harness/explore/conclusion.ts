@@ -58,7 +58,7 @@ function describeSurprise({ step, known, seen }: Surprise): string {
 function describeStarts({ plan, searches }: SearchFacts): string {
   const starts = searches[0]?.known?.stale ? plan.starts : (['free'] as const);
   const words = { free: 'a free lock', 'dead-holder': 'the lock of a holder that was killed beforehand' };
-  const wakes = Math.max(0, ...searches.map((search) => search.wakes ?? 0));
+  const wakes = Math.max(0, ...searches.map(({ waits }) => waits.wakes ?? 0));
   const waits = wakes > 0 ? `, with the ${wakes} wake-ups that a waiter was seen to need` : '';
   return starts.map((start) => `from ${words[start]}`).join(' and ') + waits;
 }

@@ -9,7 +9,13 @@ function detailOf(exhausted, rungs) {
     plan: { bounds: rung(1, 1), starts: ['free', 'dead-holder'], strategy: 'systematic' },
     findings: { confirmed: new Map(), doubts: new Map(), hasFoundAll: false },
     searches: [
-      { exhausted, variations: [], hasCovered: () => true, known: { stale: {}, terms: {}, model: { surprises: [] } } },
+      {
+        exhausted,
+        variations: [],
+        waits: {},
+        hasCovered: () => true,
+        known: { stale: {}, terms: {}, model: { surprises: [] } },
+      },
     ],
     sightings: new Sightings(),
     expires: false,

@@ -41,3 +41,21 @@ test('a lease that is measured in sleeps is no pass, and no accusation', async (
   const { rows } = await search(members, { ...FROM_DEAD_HOLDER, 'wedge-after': '3s' });
   expect(rows).toMatchObject([{ verdict: 'unsupported', detail: expect.stringContaining('counts its sleeps') }]);
 });
+
+test.each([
+  ['leaves its ticket behind is wedged', '', 'wedged'],
+  ['takes its ticket along is covered', "fs.mkdirSync(dir + '/done' + ticket);", 'exhausted'],
+])('a queue in which a waiter that gives up %s', async (_, tidy, verdict) => {
+  const members = `async acquire({ dir }) {
+    let ticket = 0;
+    while (!tries(() => fs.mkdirSync(dir + '/ticket' + ticket))) ticket++;
+    for (let polls = 0; polls < 5; polls++, await sleep(5)) {
+      const names = fs.readdirSync(dir);
+      if (Array.from({ length: ticket }).every((_, earlier) => names.includes('done' + earlier)))
+        return { release: () => fs.mkdirSync(dir + '/done' + ticket) };
+    }
+    ${tidy}
+    throw new Error('timed out');
+  }`;
+  expect((await search(members)).verdicts).toEqual([verdict]);
+});

@@ -51,7 +51,8 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
   });
 
   test.each([
-    ["throw Object.assign(new Error('no luck'), { code: 'ELOCKED' })", 'exhausted'],
+    ["throw new Error('no luck', { cause: Object.assign(new Error('no'), { code: 'ELOCKED' }) })", 'exhausted'],
+    ["try { fs.statSync(path + '.absent'); } catch (cause) { throw new Error('failed to lock', { cause }); }", 'error'],
     ['undefined.locked', 'error'],
   ])('a module that ends its wait with `%s` is %s', async (giveUp, verdict) => {
     expect((await search(spawning(giveUp), { budget: '3m' })).verdicts).toEqual([verdict]);
@@ -77,6 +78,13 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
       for n in 1 2 3 4 5 6; do flock -n 9 && echo >>"$dir/work" && break; sleep 0.01; done; exit 0`);
     const { rows } = await search(lock.replace(' {hold}', ''), { invariant: 'test -s {dir}/work' });
     expect(rows).toMatchObject([{ keeps_exclusion: true, detail: expect.not.stringContaining('was seen to need') }]);
+  });
+
+  test('one that thereby leaves its work undone is found to do damage', async () => {
+    const lock = shellLock(`exec 9>>"$lock"; for n in 1 2 3 4 5 6; do
+        flock -n 9 && read -r count <"$dir/counter" && echo $((count + 1)) >"$dir/counter" && break; sleep 0.01
+      done; exit 0`);
+    await find('damaged', lock.replace(' {hold}', ''), COUNTER);
   });
 
   test("a script whose exit hook removes a holder's lock after its last try is found out", async () => {

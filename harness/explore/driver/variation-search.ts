@@ -1,10 +1,9 @@
 // The search of one lock under one set of variations: its model, and what has been covered with it.
 import { AGES_MS, OLDEST_MS } from '../model/ages.ts';
 import { covers } from '../model/bounds.ts';
-import { countWakesNeeded, describeWait, hasThrownRefusal, waitBesideHolder } from '../model/long-wait.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
-import { type Coverage, guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
+import { guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
 import {
   type Bounds,
   DEAD_HOLDER,
@@ -20,6 +19,7 @@ import type { Variation } from '../variations.ts';
 import { type Executor, SearchOver } from './executor.ts';
 import type { Candidate } from './findings.ts';
 import { Scheduler } from './scheduler.ts';
+import { WaitFollower } from './wait-follower.ts';
 
 /** A rung is begun again when the lock contradicts itself, but not for ever. */
 const MAX_RESTARTS = 8;
@@ -50,8 +50,6 @@ interface Known {
   terms: SearchTerms;
   /** A holder died a pause ago. Undefined if it threw on its way to the lock. */
   stale?: State;
-  /** The kinds of lone wait that have been followed to their end. */
-  followedWaits?: Set<string>;
 }
 
 function isGoingRound({ next }: Step): boolean {
@@ -65,6 +63,7 @@ function withAge(terms: SearchEnvironment['terms']): SearchEnvironment['terms'] 
 export class VariationSearch {
   readonly variations: readonly Variation[];
   readonly scheduler: Scheduler;
+  readonly waits: WaitFollower;
   readonly exhausted: Bounds[] = [];
   states = 0;
   cutShort = false;
@@ -72,8 +71,6 @@ export class VariationSearch {
   blindOverlap = false;
   /** There were more states than can be kept. */
   overflowed = false;
-  /** Set once a waiter has been seen to need more than its rounds give it. */
-  wakes: number | undefined;
   known: Known | undefined;
 
   private readonly environment: SearchEnvironment;
@@ -85,6 +82,7 @@ export class VariationSearch {
     this.variations = variations;
     this.isAged = variations.includes('aged');
     this.scheduler = new Scheduler(environment.executor, { variations });
+    this.waits = new WaitFollower(environment.executor.sightings);
     this.scheduler.traits.ignoresTime = environment.mayIgnoreTime && variations.length === 0;
   }
 
@@ -121,7 +119,7 @@ export class VariationSearch {
       sightings.add({ kind: 'slow recovery' });
       this.scheduler.traits.ignoresTime &&= false;
     }
-    const hasEnoughWakes = coverage.complete && (await this.followWaits(coverage.loneWaits, search));
+    const hasEnoughWakes = coverage.complete && (await this.waits.follow(coverage.loneWaits, search));
     // A model that was made for other traits is wrong, and says nothing of the lock.
     if (!this.scheduler.fits(model)) return;
     if (model.surprises.length > surprises) this.restarts++;
@@ -133,34 +131,9 @@ export class VariationSearch {
     }
   }
 
-  /** False unless all were followed, and none needs more wake-ups than were searched. The next search then has those. */
-  private async followWaits(waits: Coverage['loneWaits'], { rules, teacher, isOver }: Search): Promise<boolean> {
-    const { model } = rules;
-    const { sightings } = this.environment.executor;
-    const followed = ((this.known as Known).followedWaits ??= new Set());
-    const surprises = model.surprises.length;
-    for (const [kind, state] of sightings.isBlind ? [] : waits) {
-      if (followed.has(kind)) continue;
-      if (isOver()) return false;
-      const wakes = await countWakesNeeded(state, rules, teacher, sightings);
-      if (!teacher.fits(model) || model.surprises.length > surprises) return false;
-      followed.add(kind);
-      if (wakes > (this.wakes ?? rules.wakes)) this.wakes = wakes;
-    }
-    return (this.wakes ?? 0) <= rules.wakes;
-  }
-
   /** Looks for a flaw beyond the wake-ups that `bounds` allow. */
   async waitLong(bounds: Bounds): Promise<void> {
-    const { rules, teacher, onCandidate } = await this.prepare(bounds);
-    const { sightings } = this.environment.executor;
-    const state = await waitBesideHolder(rules, teacher, sightings);
-    const what = describeWait(state);
-    if (what) sightings.add({ kind: 'waiting', what });
-    const flaw = rules.findingIn(state);
-    // The holder was kept for so long by us, so a throw accuses nobody. But it is no pass.
-    if (flaw === 'error') sightings.add({ kind: hasThrownRefusal(state) ? 'time limit' : 'throw' });
-    else if (flaw) onCandidate(flaw, state, rules);
+    await this.waits.besideHolder(await this.prepare(bounds));
   }
 
   async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {
@@ -174,7 +147,7 @@ export class VariationSearch {
     if (!this.isCurrent) this.exhausted.length = 0;
     while (!this.known || !scheduler.fits(this.known.model)) this.known = await this.takeFreeLock();
     const { model, terms, stale } = this.known;
-    const rules = new Rules({ ...terms, wakes: this.wakes }, bounds, model);
+    const rules = new Rules({ ...terms, wakes: this.waits.wakes }, bounds, model);
     const { procs, attempts } = scheduler.size;
     scheduler.size = { procs: Math.max(procs, bounds.procs), attempts: Math.max(attempts, rules.attempts) };
     // A death that is out of sight could outlast its schedule, and a wedge then be blamed on another.

@@ -8,7 +8,8 @@ import type { Rules } from './rules.ts';
 import type { Teacher } from './search.ts';
 import { EMPTY, isBefore, isWaiting, lastMover, type Move, type State, type Step, stepOf, trailOf } from './state.ts';
 
-const [HOLDER, WAITER] = [0, 1];
+const HOLDER = 0;
+export const WAITER = 1;
 /** A waiter's clock runs a little ahead of the sum of its sleeps. */
 const AMPLE = 1.1;
 
@@ -72,6 +73,20 @@ export function waitBesideHolder(rules: Rules, teacher: Teacher, sightings: Sigh
   return teacher.run(rules.model, EMPTY, { type: 'step', who: HOLDER }, { next });
 }
 
+/** The same, for a lone wait. */
+export async function waitToEnd(wait: State, rules: Rules, teacher: Teacher, sightings: Sightings): Promise<State> {
+  const next = (state: State): Move[] => waitOn(state, lastMover(wait) as number, rules, sightings);
+  const [first] = next(wait);
+  return first ? teacher.run(rules.model, wait, first, { next }) : wait;
+}
+
+/** The state on the way to `end` in which `who` ended its wait without the lock, if no search would get that far. */
+export function findGivingUp(end: State, who: number, rules: Rules): State | undefined {
+  const state = trailOf(end).find((one) => lastMover(one) === who && isBefore(stepOf(one, who), 'acquire'));
+  const isNew = state && stepOf(state, who).refusals > rules.wakes && !rules.findingIn(state);
+  return isNew && sleptMs(state, who) <= halfLeaseMs(rules) ? state : undefined;
+}
+
 /** A command may also exit 0 because it has given up. */
 function hasGotSomewhere(wait: State, end: State, who: number): boolean {
   const hasActed = end.effects.slice(wait.effects.length).some(({ effect }) => !effect?.writesLives);
@@ -79,23 +94,21 @@ function hasGotSomewhere(wait: State, end: State, who: number): boolean {
 }
 
 /**
- * Follows a lone wait, and gives the refusals after which the waiter got through, or 0. Those that only passed the time
+ * The refusals after which a lone waiter had got through by `end`, or 0. Those that only passed the time
  * do not count, since pauses stand for them: so it waits once more, with all of that time before each try.
  */
 export async function countWakesNeeded(
   wait: State,
+  end: State,
   rules: Rules,
   teacher: Teacher,
   sightings: Sightings,
 ): Promise<number> {
   const who = lastMover(wait) as number;
-  const next = (state: State): Move[] => waitOn(state, who, rules, sightings);
-  const [first] = next(wait);
-  const end = first && (await teacher.run(rules.model, wait, first, { next }));
-  if (!end || !hasGotSomewhere(wait, end, who)) return 0;
+  if (!hasGotSomewhere(wait, end, who)) return 0;
   const pause = { type: 'pause', ms: Math.ceil(AMPLE * sleptMs(end, who)) } as const;
   const nextAfterPause = (state: State): Move[] =>
-    next(state).flatMap((move) => (isWaiting(stepOf(state, who)) ? [pause, move] : move));
+    waitOn(state, who, rules, sightings).flatMap((move) => (isWaiting(stepOf(state, who)) ? [pause, move] : move));
   const start = roundOf(wait)[0]?.parent as State;
   const rested = pause.ms > 0 ? await teacher.run(rules.model, start, pause, { next: nextAfterPause }) : end;
   const shortest = isThrough(stepOf(rested, who)) ? rested : end;
