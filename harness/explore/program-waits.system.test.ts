@@ -55,7 +55,7 @@ describe.skipIf(lacksTracer())('under the tracer', () => {
     ["try { fs.statSync(path + '.absent'); } catch (cause) { throw new Error('failed to lock', { cause }); }", 'error'],
     ['undefined.locked', 'error'],
   ])('a module that ends its wait with `%s` is %s', async (giveUp, verdict) => {
-    expect((await search(spawning(giveUp), { budget: '3m' })).verdicts).toEqual([verdict]);
+    expect((await search(spawning(giveUp), {}, 'error')).verdicts).toEqual([verdict]);
   });
 
   test('a script that breaks the lock after three tries is found to race', async () => {
