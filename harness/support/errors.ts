@@ -52,13 +52,14 @@ export function causeOf(error: unknown): string {
   return PLAIN_CAUSES[code] ? `${PLAIN_CAUSES[code]} (${code})` : messageOf(error);
 }
 
-function describeCause(cause: unknown): string {
-  const [code = '', message] = [codeOf(cause), messageOf(cause)];
+/** Its message, led by its code unless that is in it. */
+export function withCode(error: unknown): string {
+  const [code = '', message] = [codeOf(error), messageOf(error)];
   return message.includes(code) ? message : `${code}: ${message}`;
 }
 
 /** The code and message of each error that `error` wraps. */
 export function listCauses(error: unknown): string[] {
   const { cause, errors } = Object(error) as Partial<AggregateError>;
-  return [cause, errors].flat().filter(Boolean).map(describeCause);
+  return [cause, errors].flat().filter(Boolean).map(withCode);
 }

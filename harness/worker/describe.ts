@@ -4,7 +4,7 @@ import { constants } from 'node:os';
 import type { Context } from '../../locks/support/contract.ts';
 import { type Call, type Op, opOf } from '../calls/call.ts';
 import { VARYING_PART } from '../calls/owner-names.ts';
-import { codeOf, messageOf, oneLine } from '../support/errors.ts';
+import { codeOf, messageOf, oneLine, withCode } from '../support/errors.ts';
 import { hideMachineId } from '../support/machine-id.ts';
 import type { NodeCall, Outcome } from './node/intercept/steps.ts';
 import { withSlashes } from './paths.ts';
@@ -29,10 +29,8 @@ function mask(text: string, { dir, id, host }: Context): string {
 }
 
 export function describeError(error: unknown, context: Context): string {
-  const code = codeOf(error);
-  const message = messageOf(error);
-  const needsCode = code !== undefined && code !== 'ELOCKUNSUPPORTED' && !message.includes(code);
-  return oneLine(mask(nameErrnos(needsCode ? `${code}: ${message}` : message), context));
+  const text = codeOf(error) === 'ELOCKUNSUPPORTED' ? messageOf(error) : withCode(error);
+  return oneLine(mask(nameErrnos(text), context));
 }
 
 /** Relative to the trial's directory, with a `*` for each part that differs between trials. */

@@ -70,6 +70,10 @@ function readTarget({ tid }: Thread, number: number): number | undefined {
   return Number(/^Pid:\s+(\d+)/m.exec(readProc(tid, `fdinfo/${registers.int(0)}`))?.[1]) || undefined;
 }
 
+function usesFolder({ paths, via }: Decoded, folder: string): boolean {
+  return via !== undefined || paths.some((path) => isWithin(path, folder));
+}
+
 function aboutProcess(thread: Thread, name: string, op: SystemCall['op'], subject = ''): Picked {
   return { call: { name, op, paths: [], subject, program: nameOf(thread) } };
 }
@@ -105,11 +109,11 @@ export class StepPicker {
   /** For a call that `decode` knows. */
   pickFileCall(thread: Thread, decoded: Decoded): Picked | undefined {
     const { folder } = this.rules;
-    const { paths, via } = decoded;
+    const { paths } = decoded;
     const probed = decoded.fd === undefined ? PROCESS_PATH.exec(paths[0] as string) : null;
     if (probed) return this.pickLookAtProcess(thread, decoded, probed[1]);
     this.escapes.checkOutside(thread, decoded);
-    if (!via && !paths.some((path) => isWithin(path, folder))) return undefined;
+    if (!usesFolder(decoded, folder)) return undefined;
     this.escapes.checkInside(decoded);
     this.sightDetours(decoded);
     const call = toSystemCall(thread, decoded, folder);
@@ -153,8 +157,7 @@ export class StepPicker {
     const { folder, sight } = this.rules;
     const unlocks = this.endings.closingAllUnlocks(thread.process, true);
     const decoded = decodeCall(thread, folder, true, EXEC_CALLS);
-    if (!decoded || !(decoded.via || isWithin(decoded.paths[0] as string, folder)))
-      return unlocks ? aboutProcess(thread, 'exec', 'unlock') : undefined;
+    if (!decoded || !usesFolder(decoded, folder)) return unlocks ? aboutProcess(thread, 'exec', 'unlock') : undefined;
     this.sightDetours(decoded);
     sight('own program');
     return { call: toSystemCall(thread, unlocks ? { ...decoded, op: 'compound' } : decoded, folder), decoded };
