@@ -59,3 +59,14 @@ test.each([
   }`;
   expect((await search(members)).verdicts).toEqual([verdict]);
 });
+
+test('what is left open after a waiter has given up is no pass', async () => {
+  const members = `async acquire({ dir, path }) {
+    const release = () => { while (fs.existsSync(dir + '/gave-up')); fs.rmdirSync(path); };
+    for (let polls = 0; polls < 5; polls++, await sleep(5)) if (tries(() => fs.mkdirSync(path))) return { release };
+    fs.mkdirSync(dir + '/gave-up');
+    throw new Error('timed out');
+  }`;
+  const { rows } = await search(members);
+  expect(rows).toMatchObject([{ verdict: 'budget', detail: expect.stringContaining('cut short') }]);
+});

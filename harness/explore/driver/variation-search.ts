@@ -3,7 +3,7 @@ import { AGES_MS, OLDEST_MS } from '../model/ages.ts';
 import { covers } from '../model/bounds.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
-import { guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
+import { type Coverage, guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
 import {
   type Bounds,
   DEAD_HOLDER,
@@ -82,7 +82,7 @@ export class VariationSearch {
     this.variations = variations;
     this.isAged = variations.includes('aged');
     this.scheduler = new Scheduler(environment.executor, { variations });
-    this.waits = new WaitFollower(environment.executor.sightings);
+    this.waits = new WaitFollower(environment.executor.sightings, (search) => this.cover(search));
     this.scheduler.traits.ignoresTime = environment.mayIgnoreTime && variations.length === 0;
   }
 
@@ -108,17 +108,7 @@ export class VariationSearch {
     const surprises = model.surprises.length;
     // The first finding is the one reported, and one from the free lock is shorter.
     if (bounds.procs === 1 && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
-    const coverage = await searchAll(search);
-    this.states += coverage.states;
-    this.cutShort ||= coverage.cutShort;
-    this.auditOpen ||= coverage.auditOpen;
-    this.blindOverlap ||= coverage.blindOverlap;
-    const { sightings } = this.environment.executor;
-    if (coverage.overslept && sightings.has('time limit')) sightings.add({ kind: 'oversleep' });
-    if (coverage.recoversLate) {
-      sightings.add({ kind: 'slow recovery' });
-      this.scheduler.traits.ignoresTime &&= false;
-    }
+    const coverage = await this.cover(search);
     const hasEnoughWakes = coverage.complete && (await this.waits.follow(coverage.loneWaits, search));
     // A model that was made for other traits is wrong, and says nothing of the lock.
     if (!this.scheduler.fits(model)) return;
@@ -133,7 +123,11 @@ export class VariationSearch {
 
   /** Looks for a flaw beyond the wake-ups that `bounds` allow. */
   async waitLong(bounds: Bounds): Promise<void> {
-    await this.waits.besideHolder(await this.prepare(bounds));
+    let search: Search;
+    do {
+      search = await this.prepare(bounds);
+      await this.waits.besideHolder(search);
+    } while (!this.scheduler.fits(search.rules.model));
   }
 
   async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {
@@ -169,6 +163,22 @@ export class VariationSearch {
         else environment.offer({ flaw, state, rules, teacher: scheduler, variations });
       },
     };
+  }
+
+  /** Visits the states of `search`, and notes what they leave open. */
+  private async cover(search: Search): Promise<Coverage> {
+    const coverage = await searchAll(search);
+    this.states += coverage.states;
+    this.cutShort ||= coverage.cutShort;
+    this.auditOpen ||= coverage.auditOpen;
+    this.blindOverlap ||= coverage.blindOverlap;
+    const { sightings } = this.environment.executor;
+    if (coverage.overslept && sightings.has('time limit')) sightings.add({ kind: 'oversleep' });
+    if (coverage.recoversLate) {
+      sightings.add({ kind: 'slow recovery' });
+      this.scheduler.traits.ignoresTime &&= false;
+    }
+    return coverage;
   }
 
   /** Has one process take the lock on its own. Killed there, it is the dead holder. */

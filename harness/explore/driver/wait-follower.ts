@@ -11,29 +11,22 @@ import {
 } from '../model/long-wait.ts';
 import type { Model } from '../model/model.ts';
 import { Rules } from '../model/rules.ts';
-import { type Coverage, type Search, searchAll } from '../model/search.ts';
+import type { Coverage, Search } from '../model/search.ts';
 import { lastMover, type State } from '../model/state.ts';
-
-/** A waiter that gives up may have left something behind, or its work undone. That shows once the others have ended. */
-async function searchAftermath(end: State, who: number, search: Search): Promise<void> {
-  const { terms, bounds, model } = search.rules;
-  const start = findGivingUp(end, who, search.rules);
-  if (!start) return;
-  const rules = new Rules(terms, { procs: bounds.procs, rounds: 1, crashes: 0, pauses: 0 }, model);
-  // It is small, and a pass may not rest on a part of it.
-  await searchAll({ ...search, rules, starts: [start], isOver: () => false });
-}
 
 export class WaitFollower {
   /** Set once a waiter has been seen to need more than its rounds give it. */
   wakes: number | undefined;
 
   private readonly sightings: Sightings;
+  /** Runs a search, and has the verdict answer for all that it leaves open. */
+  private readonly cover: (search: Search) => Promise<unknown>;
   /** The kinds of lone wait that have been followed to their end. */
   private readonly followed = new WeakMap<Model, Set<string>>();
 
-  constructor(sightings: Sightings) {
+  constructor(sightings: Sightings, cover: (search: Search) => Promise<unknown>) {
     this.sightings = sightings;
+    this.cover = cover;
   }
 
   async besideHolder(search: Search): Promise<void> {
@@ -46,7 +39,7 @@ export class WaitFollower {
     // The holder was kept for so long by us, so a throw accuses nobody. But it is no pass.
     if (flaw === 'error') sightings.add({ kind: hasThrownRefusal(state) ? 'time limit' : 'throw' });
     else if (flaw) onCandidate(flaw, state, rules);
-    else await searchAftermath(state, WAITER, search);
+    else await this.searchAftermath(state, WAITER, search);
   }
 
   /** False unless all were followed, and none needs more wake-ups than were searched. The next search then has those. */
@@ -62,11 +55,21 @@ export class WaitFollower {
       if (isOver()) return false;
       const end = await waitToEnd(wait, rules, teacher, sightings);
       const wakes = await countWakesNeeded(wait, end, rules, teacher, sightings);
-      if (wakes === 0) await searchAftermath(end, lastMover(wait) as number, search);
+      if (wakes === 0) await this.searchAftermath(end, lastMover(wait) as number, search);
       if (!teacher.fits(model) || model.surprises.length > surprises) return false;
       followed.add(kind);
       if (wakes > (this.wakes ?? rules.wakes)) this.wakes = wakes;
     }
     return (this.wakes ?? 0) <= rules.wakes;
+  }
+
+  /** A waiter that gives up may have left something behind, or its work undone. That shows once the others have ended. */
+  private async searchAftermath(end: State, who: number, search: Search): Promise<void> {
+    const { terms, bounds, model } = search.rules;
+    const start = findGivingUp(end, who, search.rules);
+    if (!start) return;
+    const rules = new Rules(terms, { procs: bounds.procs, rounds: 1, crashes: 0, pauses: 0 }, model);
+    // It is small, and a pass may not rest on a part of it.
+    await this.cover({ ...search, rules, starts: [start], isOver: () => false });
   }
 }
