@@ -150,3 +150,37 @@ test('a waiter that polls is seen to, though nobody is seen to renew', async () 
   const { trials } = await run(`--exp skew --procs 4 --trials 1 --lease 4s --locks ${lock}`);
   expect(trials).toMatchObject([{ verdict: 'ok' }]);
 });
+
+test.each(["throw new LockError('timed out')", "fs.readFileSync(path + '.absent')"])(
+  'the long hold of a first race is no excuse for `%s`',
+  async (how) => {
+    const lock = writeLock(
+      `async acquire({ path }) {
+      const hold = excl(path);
+      if (hold) return hold;
+      await sleep(200);
+      ${how};
+    }`,
+      SLEEP,
+    );
+    expect(await verdictsOf(lock, '--exp race --procs 2')).toEqual(['error']);
+  },
+);
+
+test.each([
+  ["new Error('timed out', { cause: last })", 'ok'],
+  ["new Error('timed out: ' + last.message)", 'ok'],
+  ['last', 'error'],
+])('a lock whose refusal is ENOENT, and that gives up with `%s`, is %s', async (thrown, verdict) => {
+  const lock = writeLock(
+    `async acquire({ path }) {
+      const hold = excl(path);
+      if (hold) return hold;
+      let last;
+      for (let tries = 0; tries < 10; tries++, await sleep(10)) try { fs.statSync(path + '.free'); } catch (error) { last = error; }
+      throw ${thrown};
+    }`,
+    SLEEP,
+  );
+  expect(await verdictsOf(lock, '--exp skew --procs 2')).toEqual([verdict]);
+});

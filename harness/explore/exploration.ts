@@ -126,10 +126,10 @@ export class Exploration {
       : strategy === 'plain'
         ? [target]
         : ladderTo(target, lock.isTraced)) {
-      const isCovered = !sightings.isBlind && (await this.cover(bounds));
+      let isCovered = !sightings.isBlind && (await this.cover(bounds));
       // It is one schedule, so it is run even if that rung has used up the budget.
       if (!hasWaited && bounds.procs > 1 && !sightings.isBlind && !this.isStopped)
-        await this.searches.usual.waitLong({ ...target, procs: 2 });
+        isCovered = (await this.searches.usual.waitLong({ ...target, procs: 2 })) && isCovered;
       if (!isCovered) break;
       hasWaited ||= bounds.procs > 1;
       if (bounds === target || (bounds.procs > 1 && !this.isOver())) this.rungs.push(bounds);

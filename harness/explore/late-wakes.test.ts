@@ -70,3 +70,16 @@ test('what is left open after a waiter has given up is no pass', async () => {
   const { rows } = await search(members);
   expect(rows).toMatchObject([{ verdict: 'budget', detail: expect.stringContaining('cut short') }]);
 });
+
+test.each([
+  ['tries === 5', 'wedged'],
+  ['!hold', 'exhausted'],
+])('a waiter whose last try may win, and that gives up if `%s`, is %s', async (hasFailed, verdict) => {
+  const members = `async acquire({ path }) {
+    let [hold, tries] = [folder(path), 0];
+    for (; !hold && tries < 5; tries++) hold = (await sleep(5), folder(path));
+    if (${hasFailed}) throw new Error('timed out');
+    return hold;
+  }`;
+  expect((await search(members)).verdicts).toEqual([verdict]);
+});

@@ -128,3 +128,15 @@ test('a lock that clears a dead holder only at its hundredth attempt is not wedg
   });
   expect(rows).toMatchObject([{ verdict: 'budget', detail: expect.stringContaining('only after 101 refusals') }]);
 });
+
+test('a heartbeat counts from when its timer fired, since it may write the time that it read then', async () => {
+  const members = `expires: true, tryAcquire({ path, leaseMs, renewMs }) {
+    const now = Date.now();
+    if (!folder(path)) return now - fs.statSync(path).mtimeMs > leaseMs && folder(path + '.next') ? { release() {} } : null;
+    const beat = setInterval(() => fs.utimesSync(path, new Date(), new Date()), renewMs);
+    return { release: () => clearInterval(beat) };
+  }`;
+  const flags = { pauses: '2', 'pause-for': '700ms', lease: '1s', renew: '100ms' };
+  // Nobody ever gives it back.
+  expect((await search(members, flags)).rows).toMatchObject([{ verdict: 'wedged', keeps_exclusion: true }]);
+});

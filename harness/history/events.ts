@@ -86,7 +86,7 @@ export type WorkerReport =
   | { type: 'lost'; since: number; atOnce?: boolean }
   | { type: 'releasing' }
   | { type: 'released' }
-  /** `mayBeTimeLimit`: it ended a wait, and says that the lock gave up or was refused. */
+  /** `mayBeTimeLimit`: it ended a wait, and says that the lock gave up or was refused. If false, it names another cause. */
   | {
       type: 'error';
       since: number;
@@ -146,8 +146,11 @@ export type RunnerReport =
   | { type: 'discarded'; who: number }
   | { type: 'exit'; who: number; code?: number; signal?: string; stderr?: string }
   | { type: 'hung'; who: number; message: string }
-  /** Between these two the experiment keeps something away that the lock needs: from all, or `only` from these. */
-  | { type: 'outage' | 'outage-over'; only?: number[] }
+  /**
+   * Between these two the experiment keeps something away that the lock needs: from all, or `only` from these. With
+   * `isHold` that is the lock itself, so nothing but a time limit is to be expected.
+   */
+  | { type: 'outage' | 'outage-over'; only?: number[]; isHold?: boolean }
   /** No successor came in time. Each waiting contender now gets a last attempt, alone; then `gave-up` if all fail. */
   | { type: 'deadline' }
   /**

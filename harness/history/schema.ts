@@ -69,7 +69,7 @@ const EVENTS = new Map<unknown, z.ZodType>(
     ),
     'release-ordered': BY_CONTENDER,
     spared: BY_CONTENDER,
-    outage: event({}, { only: z.array(who) }),
+    outage: event({}, { only: z.array(who), isHold: flag }),
     discarded: BY_CONTENDER,
     exit: event({ who }, { code: number, signal: text, stderr: text }),
     hung: event({ who }, { message: text }),

@@ -10,18 +10,22 @@ export interface Failures {
   waitsGivenUp: number;
 }
 
-interface Outage extends Interval {
-  only?: number[];
-}
+type Outage = Interval & Pick<EventOf<'outage'>, 'only' | 'isHold'>;
 
 function findOutages(events: readonly HistoryEvent[]): Outage[] {
   const outages: Outage[] = [];
   for (const event of events) {
-    if (event.type === 'outage') outages.push({ start: event.t, end: Number.POSITIVE_INFINITY, only: event.only });
+    if (event.type === 'outage')
+      outages.push({ start: event.t, end: Number.POSITIVE_INFINITY, only: event.only, isHold: event.isHold });
     const last = outages.at(-1);
     if (event.type === 'outage-over' && last) last.end = event.t;
   }
   return outages;
+}
+
+function explains({ start, end, only, isHold }: Outage, error: EventOf<'error'>): boolean {
+  if (isHold && error.mayBeTimeLimit === false) return false;
+  return error.since <= end && latest(error) >= start && (only?.includes(error.who) ?? true);
 }
 
 function describeExit({ who, code, signal, stderr }: EventOf<'exit'>): string {
@@ -58,9 +62,7 @@ export function findFailures({ events }: History): Failures {
         failures.error ??= describeExit(event);
     } else if (event.type === 'error') {
       if (event.phase === 'release') releasing.delete(event.who);
-      const inOutage = outages.some(
-        ({ start, end, only }) => event.since <= end && latest(event) >= start && (only?.includes(event.who) ?? true),
-      );
+      const inOutage = outages.some((outage) => explains(outage, event));
       if (event.code === 'ELOCKUNSUPPORTED') failures.unsupported ??= event.message;
       else if (event.injected || inOutage || timeLimits.has(event)) failures.expectedErrors++;
       else failures.error ??= `${event.phase} threw: ${event.message}`;

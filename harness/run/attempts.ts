@@ -80,7 +80,7 @@ export async function awaitRefusals(context: TrialContext): Promise<void> {
   const isLetIn = (): boolean => rivals.some(({ holds }) => holds);
   // So long a hold is our doing, and a rival's time limit may rightly run out in it.
   if (setting.holdsOn && (await isAnyWaiting(context, rivals)))
-    await outage(context, async () => void (await waits.until(isLetIn, patienceMs)));
+    await outage(context, async () => void (await waits.until(isLetIn, patienceMs)), undefined, true);
   const order = {
     looks: LOOKS_OF_A_REFUSAL,
     patienceMs: setting.holdsOn ? 0 : patienceMs,

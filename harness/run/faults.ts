@@ -54,8 +54,9 @@ export async function outage(
   { recorder }: TrialContext,
   meanwhile: () => Promise<void>,
   only?: readonly Contender[],
+  isHold?: boolean,
 ): Promise<void> {
-  recorder.record({ type: 'outage', only: only?.map(({ who }) => who) });
+  recorder.record({ type: 'outage', only: only?.map(({ who }) => who), isHold });
   await meanwhile();
   recorder.record({ type: 'outage-over' });
 }

@@ -13,6 +13,7 @@ import { addTap } from './node/intercept/steps.ts';
 import type { AnyLock, Wait } from './program/parts.ts';
 import type { Terms } from './protocol.ts';
 import { heartbeatTap } from './taps.ts';
+import { namesFault } from './time-limit.ts';
 import { WaitingAcquire } from './waiting-acquire.ts';
 
 export class Session {
@@ -39,6 +40,10 @@ export class Session {
   isSearched = false;
   /** Its last `acquire()` gave up with these words, after the explorer had seen it refused. That is no error. */
   gaveUp: string | undefined;
+  /** Its last `acquire()` threw, for whatever reason. */
+  hasThrown = false;
+  /** When the explorer last fired one of its timers in this hold. */
+  wokeAt: number | undefined;
   /** What its reports are timed by. */
   readClock: () => number = now;
   readonly terms: Terms;
@@ -86,7 +91,8 @@ export class Session {
   /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
   reportError(error: unknown, since: number = this.lastReading, phase: Phase | 'connect' = this.phase): void {
     this.failed = true;
-    this.report({ type: 'error', since, phase, ...this.describe(error) });
+    const mayBeTimeLimit = namesFault(error, this) ? false : undefined;
+    this.report({ type: 'error', since, phase, ...this.describe(error), mayBeTimeLimit });
   }
 
   enter(phase: Phase): void {
@@ -173,6 +179,7 @@ export class Session {
     this.enter('acquire');
     this.lostEarly = false;
     this.gaveUp = undefined;
+    this.hasThrown = false;
     if (!this.terms.keepsNoState) expectFolder(context.dir);
     let since = this.readClock();
     try {
@@ -202,6 +209,7 @@ export class Session {
   }
 
   private failAcquire(error: unknown, since: number): void {
+    this.hasThrown = true;
     const kind = this.waiting?.classify(error, this.readClock() - since) ?? 'error';
     if (kind === 'error') return void this.reportError(error, since);
     const report = { type: 'error', since, phase: 'acquire', ...this.describe(error) } as const;
@@ -225,6 +233,7 @@ export class Session {
   private begin(hold: Hold, since: number): void {
     this.hold = hold;
     this.hasHeld = true;
+    this.wokeAt = undefined;
     this.enter('hold');
     this.report({ type: 'acquired', since, token: hold.token });
     if (!hold.renew && this.lock.expires) this.stopHeartbeats = addTap(heartbeatTap(this));

@@ -12,6 +12,7 @@ export interface Reporter {
   context: Context;
   phase: Phase;
   phaseNumber: number;
+  wokeAt?: number;
   readClock(): number;
   report(report: WorkerReport): void;
 }
@@ -74,7 +75,8 @@ export function heartbeatTap(session: Reporter): Tap {
   };
   return {
     before(call: NodeCall): undefined {
-      if (isHeartbeat(call)) startedAt.set(call, session.readClock());
+      // It may write a time that it read when it woke, and have been paused since.
+      if (isHeartbeat(call)) startedAt.set(call, session.wokeAt ?? session.readClock());
     },
     after(call: NodeCall, outcome: Outcome): void {
       const since = startedAt.get(call);

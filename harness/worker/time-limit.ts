@@ -20,20 +20,34 @@ const SLIPS =
 /** A time limit may come as a signal or a cancellation. */
 const INTERRUPTIONS = ['EINTR', 'ECANCELED'];
 
-/** Undefined if neither its code nor its words say. */
-function mayBeTimeLimit({ lock, context }: Waiter, error: unknown): boolean | undefined {
-  const { name = '', isReported } = Object(error) as Partial<Error> & { isReported?: boolean };
-  if ((lock.isProgram && !isReported) || codeOf(error) === 'ELOCKUNSUPPORTED') return false;
-  const text = [codeOf(error) ?? '', messageOf(error), ...listCauses(error)]
+/** What its code, name and words say: that it gave up, that something else went wrong, or neither. */
+function readError(error: unknown, { context }: Waiter, refusal?: unknown): 'limit' | 'fault' | undefined {
+  const { name = '' } = Object(error) as Partial<Error>;
+  const words = [messageOf(error), ...listCauses(error)];
+  const text = [codeOf(error) ?? '', ...words]
     .join(': ')
     // A path may have any word in it.
     .replaceAll(context.dir, '/')
     .replace(/(?<!\w)\/[^\s'"`,:;()[\]{}]*/g, '');
+  // A lock may be refused with any code, and give that as the reason why it has given up.
+  const isQuoted = refusal !== undefined && refusal !== error && words.some((one) => one.includes(messageOf(refusal)));
   const spelt = findSpeltErrnos(text).filter((code) => !INTERRUPTIONS.includes(code));
   const codes = [...(text.match(/\bE[A-Z]+\b/g) ?? []), ...spelt];
-  if (SLIPS.test(`${name} ${text}`) || codes.some((code) => code in constants.errno && !REFUSALS.test(code)))
-    return false;
-  return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) || undefined;
+  const isFailure = (code: string): boolean =>
+    code in constants.errno && !REFUSALS.test(code) && !(isQuoted && code === codeOf(refusal));
+  if (SLIPS.test(`${name} ${text}`) || codes.some(isFailure)) return 'fault';
+  return codes.some((code) => REFUSALS.test(code)) || GIVING_UP.test(`${name} ${text}`) ? 'limit' : undefined;
+}
+
+/** A program's exit, whatever it printed, or a lock's word that it cannot work here. */
+function isNoThrow(error: unknown, { lock }: Waiter): boolean {
+  const { isReported } = Object(error) as { isReported?: boolean };
+  return (lock.isProgram && !isReported) || codeOf(error) === 'ELOCKUNSUPPORTED';
+}
+
+/** It says what went wrong, so it is surely no time limit. A program may print of failures that it has put up with. */
+export function namesFault(error: unknown, waiter: Waiter): boolean {
+  return isNoThrow(error, waiter) ? SLIPS.test(messageOf(error)) : readError(error, waiter) === 'fault';
 }
 
 /** Of a program's error there are only its words. */
@@ -58,6 +72,8 @@ export class WaitLog implements Tap {
   private readonly kinds = new Set<string>();
   /** The last failure that was the first of its kind, until the lock has slept and looked again. */
   private news: { error: unknown; at: number; lastCallAt: number; hasSlept?: boolean } | undefined;
+  /** The last failure, if the lock has put up with its kind before. */
+  private refusal: unknown;
   private wasRefused = false;
 
   after({ name }: NodeCall, outcome: Outcome): void {
@@ -65,6 +81,7 @@ export class WaitLog implements Tap {
     if (this.news) this.news.lastCallAt = now();
     if (!outcome.failed) return;
     const kind = `${name} ${codeOf(outcome.error)}`;
+    this.refusal = this.kinds.has(kind) ? outcome.error : undefined;
     if (!this.kinds.has(kind)) this.news = { error: outcome.error, at: now(), lastCallAt: now() };
     this.kinds.add(kind);
   }
@@ -78,8 +95,10 @@ export class WaitLog implements Tap {
   /** `doubt` is left to the judge, which knows whether the lock was taken, or to the search, which knows of pauses. */
   classify(waiter: Waiter, error: unknown, waitedMs: number): ThrowKind {
     const { isExplored, isSearched } = waiter;
-    const mayBe = mayBeTimeLimit(waiter, error);
-    if (!mayBe) return mayBe === undefined && !isExplored && waitedMs >= SHORTEST_LIMIT_MS ? 'unclear' : 'error';
+    if (isNoThrow(error, waiter)) return 'error';
+    const reading = readError(error, waiter, this.refusal);
+    if (reading === 'fault') return 'error';
+    if (!reading) return !isExplored && waitedMs >= SHORTEST_LIMIT_MS ? 'unclear' : 'error';
     // A lock that passes on the first failure of a kind, and has not looked since, has not tired of them, but forgotten to catch them.
     const news = this.news && isPassedOn(this.news.error, error, waiter) ? this.news : undefined;
     if (!isExplored) return (news ? news.lastCallAt - news.at : waitedMs) < SHORTEST_LIMIT_MS ? 'error' : 'doubt';

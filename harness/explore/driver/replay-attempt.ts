@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type HeldContender, RUN } from '../../calls/held-contender.ts';
 import { OwnerNames } from '../../calls/owner-names.ts';
 import { Sightings } from '../../calls/sightings.ts';
+import { outage } from '../../run/faults.ts';
+import type { NodeContender } from '../../run/node-contender.ts';
 import type { TrialContext } from '../../run/trial-context.ts';
 import { now } from '../../support/clock.ts';
 import { type Outcome, outcomeOf } from '../model/state.ts';
@@ -82,7 +84,12 @@ export class ReplayAttempt {
         await execution.inspect(roles.length);
       }
       const isTurn = step.type === 'call' || step.type === 'begin';
-      const done = isTurn ? await this.take(cast[step.who] as HeldContender, step, names) : step;
+      let done: TraceStep | undefined = step;
+      if (isTurn) {
+        const held = cast[step.who] as NodeContender;
+        const take = async (): Promise<void> => void (done = await this.take(held, step, names));
+        await (this.isExcused(step) ? outage(context, take, [held.contender]) : take());
+      }
       if (step.type !== 'pause') this.lostMs += now() - started;
       if (!done) return;
       this.followed.push(done);
@@ -90,6 +97,12 @@ export class ReplayAttempt {
     }
     const subjects = cast.filter((_, who) => contenders[who]?.role === 'newcomer' || contenders[who]?.waits);
     await (verdict === 'wedged' ? this.keepTrying(context, subjects, clock) : sleep(LINGER_MS));
+  }
+
+  /** A search goes on past a throw only if the thrower has stood still for too long, which is our doing. */
+  private isExcused(step: Turn): boolean {
+    const { verdict, steps } = this.trace;
+    return step.outcome === 'error' && !(verdict === 'error' && step === steps.at(-1));
   }
 
   private async take(contender: HeldContender, wanted: Turn, names: OwnerNames): Promise<TraceStep | undefined> {
@@ -113,6 +126,7 @@ export class ReplayAttempt {
     clock: ReplayClock,
   ): Promise<void> {
     const { watchMs, wedgeAfterMs } = setting.timing;
+    const eventsBefore = recorder.events.length;
     const allRefused = async (): Promise<boolean> => {
       for (const subject of subjects) {
         let outcome: Outcome | undefined;
@@ -143,7 +157,8 @@ export class ReplayAttempt {
     }
     recorder.record({ type: 'deadline' });
     const lastChange = recorder.events.findLast(({ type }) => type === 'fault' || type === 'released');
-    const stranded = lastChange?.type === 'released' && this.trace.contenders.some(({ waits }) => waits);
+    const hasLooked = recorder.events.slice(eventsBefore).some(({ type }) => type === 'call');
+    const stranded = lastChange?.type === 'released' && !hasLooked && this.trace.contenders.some(({ waits }) => waits);
     if ((await allRefused()) && (await allRefused()))
       recorder.record({ type: 'gave-up', stranded: stranded || undefined });
   }

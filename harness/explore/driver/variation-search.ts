@@ -121,13 +121,13 @@ export class VariationSearch {
     }
   }
 
-  /** Looks for a flaw beyond the wake-ups that `bounds` allow. */
-  async waitLong(bounds: Bounds): Promise<void> {
-    let search: Search;
-    do {
-      search = await this.prepare(bounds);
-      await this.waits.besideHolder(search);
-    } while (!this.scheduler.fits(search.rules.model));
+  /** Looks for a flaw beyond the wake-ups that `bounds` allow. False if the search was over before it had looked everywhere. */
+  async waitLong(bounds: Bounds): Promise<boolean> {
+    for (;;) {
+      const search = await this.prepare(bounds);
+      const isCovered = await this.waits.besideHolder(search);
+      if (this.scheduler.fits(search.rules.model)) return isCovered;
+    }
   }
 
   async wander(bounds: Bounds, random: () => number, isOver: () => boolean): Promise<void> {
@@ -157,10 +157,7 @@ export class VariationSearch {
       isOver: environment.isOver,
       wantsWedges: () => environment.wants('wedged', variations) && !sightings.mayWakeUnseen,
       onCandidate: (flaw, state, rules) => {
-        if (!scheduler.fits(rules.model)) return;
-        const kind = rules.excuseFor(state);
-        if (kind) sightings.add({ kind });
-        else environment.offer({ flaw, state, rules, teacher: scheduler, variations });
+        if (scheduler.fits(rules.model)) environment.offer({ flaw, state, rules, teacher: scheduler, variations });
       },
     };
   }
@@ -173,6 +170,7 @@ export class VariationSearch {
     this.auditOpen ||= coverage.auditOpen;
     this.blindOverlap ||= coverage.blindOverlap;
     const { sightings } = this.environment.executor;
+    for (const kind of coverage.excuses) sightings.add({ kind });
     if (coverage.overslept && sightings.has('time limit')) sightings.add({ kind: 'oversleep' });
     if (coverage.recoversLate) {
       sightings.add({ kind: 'slow recovery' });

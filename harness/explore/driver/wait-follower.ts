@@ -4,15 +4,23 @@ import {
   countWakesNeeded,
   describeWait,
   findGivingUp,
+  findLastSleeps,
   hasThrownRefusal,
   WAITER,
   waitBesideHolder,
   waitToEnd,
 } from '../model/long-wait.ts';
 import type { Model } from '../model/model.ts';
-import { Rules } from '../model/rules.ts';
+import { Rules, type SearchTerms } from '../model/rules.ts';
 import type { Coverage, Search } from '../model/search.ts';
-import { lastMover, type State } from '../model/state.ts';
+import { lastMover, type State, stepOf } from '../model/state.ts';
+
+/** Every order of what is left after `start`, with no further round, crash or pause. */
+function goOnFrom(start: State, search: Search, longWait?: SearchTerms['longWait']): Search {
+  const { terms, bounds, model } = search.rules;
+  const rules = new Rules({ ...terms, longWait }, { procs: bounds.procs, rounds: 1, crashes: 0, pauses: 0 }, model);
+  return { ...search, rules, starts: [start] };
+}
 
 export class WaitFollower {
   /** Set once a waiter has been seen to need more than its rounds give it. */
@@ -20,16 +28,17 @@ export class WaitFollower {
 
   private readonly sightings: Sightings;
   /** Runs a search, and has the verdict answer for all that it leaves open. */
-  private readonly cover: (search: Search) => Promise<unknown>;
+  private readonly cover: (search: Search) => Promise<Coverage>;
   /** The kinds of lone wait that have been followed to their end. */
   private readonly followed = new WeakMap<Model, Set<string>>();
 
-  constructor(sightings: Sightings, cover: (search: Search) => Promise<unknown>) {
+  constructor(sightings: Sightings, cover: (search: Search) => Promise<Coverage>) {
     this.sightings = sightings;
     this.cover = cover;
   }
 
-  async besideHolder(search: Search): Promise<void> {
+  /** False if the search was over before all that may follow had been tried. */
+  async besideHolder(search: Search): Promise<boolean> {
     const { rules, teacher, onCandidate } = search;
     const { sightings } = this;
     const state = await waitBesideHolder(rules, teacher, sightings);
@@ -40,6 +49,7 @@ export class WaitFollower {
     if (flaw === 'error') sightings.add({ kind: hasThrownRefusal(state) ? 'time limit' : 'throw' });
     else if (flaw) onCandidate(flaw, state, rules);
     else await this.searchAftermath(state, WAITER, search);
+    return flaw !== undefined || this.searchLastTries(state, search);
   }
 
   /** False unless all were followed, and none needs more wake-ups than were searched. The next search then has those. */
@@ -65,11 +75,17 @@ export class WaitFollower {
 
   /** A waiter that gives up may have left something behind, or its work undone. That shows once the others have ended. */
   private async searchAftermath(end: State, who: number, search: Search): Promise<void> {
-    const { terms, bounds, model } = search.rules;
     const start = findGivingUp(end, who, search.rules);
-    if (!start) return;
-    const rules = new Rules(terms, { procs: bounds.procs, rounds: 1, crashes: 0, pauses: 0 }, model);
     // It is small, and a pass may not rest on a part of it.
-    await this.cover({ ...search, rules, starts: [start], isOver: () => false });
+    if (start) await this.cover({ ...goOnFrom(start, search), isOver: () => false });
+  }
+
+  /** A waiter's last tries differ from the others: it may win one, and still give up. */
+  private async searchLastTries(end: State, search: Search): Promise<boolean> {
+    const gaveUp = findGivingUp(end, WAITER, search.rules);
+    const start = gaveUp && findLastSleeps(gaveUp, WAITER);
+    if (!start) return true;
+    const longWait = { who: WAITER, wakes: stepOf(gaveUp, WAITER).refusals };
+    return (await this.cover(goOnFrom(start, search, longWait))).complete;
   }
 }

@@ -13,10 +13,6 @@ export function roundOf(state: State): Trail {
   );
 }
 
-export function hasStoodStill(round: Trail): boolean {
-  return round.some(({ move, audit }) => move.type === 'pause' && !audit);
-}
-
 function isFree({ contenders }: State, waiter: number): boolean {
   return contenders.every((one, who) => !one || who === waiter || (!one.dead && isAtRest(one.step)));
 }
@@ -25,11 +21,11 @@ function isFree({ contenders }: State, waiter: number): boolean {
 export function hasOverslept(state: State): boolean {
   const who = lastMover(state) ?? -1;
   const last = stepOf(state, who);
-  if (last.outcome !== 'refused' || isWaiting(last)) return false;
+  if (last.outcome !== 'refused' || isWaiting(last) || state.contenders[who]?.hasStoodStill) return false;
   const round = roundOf(state);
   const isWake = (one: Trail[number]): boolean => lastMover(one) === who && isWaiting(stepOf(one.parent, who));
   const lastWake = round.findLastIndex(isWake);
-  if (lastWake < 0 || hasStoodStill(round) || !round.slice(lastWake).every((one) => isFree(one, who))) return false;
+  if (lastWake < 0 || !round.slice(lastWake).every((one) => isFree(one, who))) return false;
   const own = round.slice(0, lastWake + 1).filter((one) => lastMover(one) === who);
   const sleptMs = (part: Trail): number => part.reduce((sum, one) => sum + (stepOf(one, who).sleptMs ?? 0), 0);
   return sleptMs(own.slice(own.findLastIndex((one) => !isWake(one)) + 1)) > PART_AFTER_LAST_LOOK * sleptMs(own);

@@ -87,6 +87,13 @@ export function findGivingUp(end: State, who: number, rules: Rules): State | und
   return isNew && sleptMs(state, who) <= halfLeaseMs(rules) ? state : undefined;
 }
 
+/** Where `who` begins the last but one of its sleeps on the way to `end`: after the last it may give up without a try. */
+export function findLastSleeps(end: State, who: number): State | undefined {
+  return trailOf(end)
+    .filter((one) => lastMover(one) === who && isWaiting(stepOf(one, who)))
+    .slice(-2)[0];
+}
+
 /** A command may also exit 0 because it has given up. */
 function hasGotSomewhere(wait: State, end: State, who: number): boolean {
   const hasActed = end.effects.slice(wait.effects.length).some(({ effect }) => !effect?.writesLives);

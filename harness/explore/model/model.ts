@@ -5,10 +5,11 @@ import { Recent } from '../../support/recent.ts';
 import { OLDEST_MS } from './ages.ts';
 import { MAX_CALLS, MAX_SLEEPS } from './audit.ts';
 import { footprintOf, hadEffect, type Naming, sees, seesDeathOf } from './footprint.ts';
-import { type StandingTerms, standingAfter } from './standing.ts';
+import { type StandingTerms, standingAfter, standStill } from './standing.ts';
 import {
   type Audit,
   type ContenderState,
+  isAsking,
   isBefore,
   isBeforeLateTimer,
   isTurn,
@@ -77,6 +78,11 @@ function auditAfter(audit: Audit, { holds, outcome, timed }: Step): Audit {
   return timed && !audit.isTimed ? { ...audit, isTimed: true } : audit;
 }
 
+function placeOfThrow(before: Step, { next }: StepResult): Step['hasThrown'] {
+  const endsAcquire = isAsking(before) && next.at === 'begin' && next.action === 'acquire';
+  return endsAcquire && before.hasThrown !== 'elsewhere' ? 'in acquire' : 'elsewhere';
+}
+
 export class Model {
   readonly traits: Traits;
   /** No two schedules are taken to be equivalent. */
@@ -121,7 +127,8 @@ export class Model {
         state.audit && move.ms === OLDEST_MS
           ? { ...state.audit, ageings: (state.audit.ageings ?? 0) + 1 }
           : state.audit;
-      return { ...this.after(state, move, `p${move.ms},`), timeMs: state.timeMs + move.ms, pauses, audit };
+      const contenders = state.audit ? state.contenders : state.contenders.map(standStill);
+      return { ...this.after(state, move, `p${move.ms},`), contenders, timeMs: state.timeMs + move.ms, pauses, audit };
     }
     if (move.type === 'inspect') {
       const inspection = this.inspections.get(keyOf(state));
@@ -183,6 +190,7 @@ export class Model {
       footprint: footprintOf(seen.next, this.plain ? { owners: naming.owners } : naming, this.traits.coarse),
       hasWorked: before.hasWorked || isBefore(before, 'release'),
       owesTimer: move.type === 'skip' ? isBeforeLateTimer(before) : before.owesTimer && !isBefore(before, 'acquire'),
+      hasThrown: outcome === 'error' ? placeOfThrow(before, seen) : before.hasThrown,
       highestToken:
         seen.token === undefined ? before.highestToken : Math.max(seen.token, before.highestToken ?? seen.token),
       attempts: before.attempts + Number(isBefore(before, 'acquire')),

@@ -1,7 +1,6 @@
 // Which moves are open in a state, and which states look like findings. The judge has the last word, after a replay.
 import { type AuditTerms, beginAudit, concludeAudit, haveAllEnded, nextInAudit } from './audit.ts';
 import { isPrivate } from './footprint.ts';
-import { hasStoodStill, roundOf } from './giving-up.ts';
 import type { Model, ModelTerms } from './model.ts';
 import { countEntitled, hasStaleToken } from './standing.ts';
 import {
@@ -9,6 +8,7 @@ import {
   DEAD_HOLDER,
   type Flaw,
   isBefore,
+  isBeforeHeartbeat,
   isBeforeLateTimer,
   isBlocked,
   isWaiting,
@@ -27,6 +27,8 @@ export interface SearchTerms extends ModelTerms, AuditTerms {
   aged?: { shorterPausesMs: readonly number[] };
   /** A waiter has been seen to get somewhere only after so many refusals, and may then wake as often. */
   wakes?: number;
+  /** This one waiter may wake so often. */
+  longWait?: { who: number; wakes: number };
   hasInvariant?: boolean;
   /** Contenders are given nothing that differs, so whichever starts first may be called the first. */
   areAlike?: boolean;
@@ -34,6 +36,8 @@ export interface SearchTerms extends ModelTerms, AuditTerms {
   mayBeDone?: 'after a hold' | 'always';
   hosts: number;
 }
+
+export type Excuse = 'late throw' | 'time limit';
 
 export class Rules {
   readonly terms: SearchTerms;
@@ -65,16 +69,16 @@ export class Rules {
     if (leaders > 1) return 'multi-leader';
     const last = state.contenders[lastMover(state) ?? -1];
     if ((last && (last.step.damaged || hasStaleToken(last))) || state.inspection === 'broken') return 'damaged';
-    if (last?.step.outcome === 'error' && !state.audit?.ageings) return 'error';
+    if (last?.step.outcome === 'error' && !state.audit?.ageings && !this.excuseFor(state)) return 'error';
     return leaders === 0 && this.auditOf(state) === 'wedged' ? 'wedged' : undefined;
   }
 
-  /** For a throw in a round in which the thrower has stood still: for days, or for as long as its own time limit. */
-  excuseFor(state: State): 'late throw' | 'time limit' | undefined {
-    const who = lastMover(state) ?? -1;
-    const excuse = this.terms.aged ? 'late throw' : stepOf(state, who).mayBeTimeLimit && 'time limit';
-    if (!excuse || this.findingIn(state) !== 'error') return undefined;
-    return hasStoodStill(roundOf(state)) ? excuse : undefined;
+  /** For a throw in a round in which the thrower has stood still: for days, or for as long as its own time limit. The search goes on past it. */
+  excuseFor(state: State): Excuse | undefined {
+    const last = state.contenders[lastMover(state) ?? -1];
+    if (last?.step.outcome !== 'error' || !last.hasStoodStill || state.audit?.ageings) return undefined;
+    if (this.terms.aged) return 'late throw';
+    return last.step.mayBeTimeLimit ? 'time limit' : undefined;
   }
 
   auditOf(state: State): ReturnType<typeof concludeAudit> {
@@ -85,8 +89,9 @@ export class Rules {
   canStep(state: State, who: number): boolean {
     const step = stepOf(state, who);
     if (state.contenders[who]?.dead || step.isCutShort) return false;
-    if (isBefore(step, 'acquire')) return step.attempts < this.attempts;
-    return !isWaiting(step) || step.refusals <= this.wakes;
+    if (isBefore(step, 'acquire')) return step.attempts < this.attempts && step.hasThrown !== 'elsewhere';
+    const { longWait } = this.terms;
+    return !isWaiting(step) || step.refusals <= (who === longWait?.who ? longWait.wakes : this.wakes);
   }
 
   /** The same, and its step is worth trying. */
@@ -104,7 +109,7 @@ export class Rules {
   /** A hold may end, and another round begin, before a renewal or timer is due. */
   canSkip(state: State, who: number): boolean {
     const step = stepOf(state, who);
-    if (isBefore(step, 'renew') || (step.next.at === 'sleeping' && step.next.phase === 'hold')) return true;
+    if (isBefore(step, 'renew') || isBeforeHeartbeat(step)) return true;
     if (isBeforeLateTimer(step)) return step.attempts < this.attempts;
     // Only a holder that outlasts its lease can be hurt by a successor that leaves the resource alone.
     return this.bounds.pauses > 0 && this.terms.expires && isBefore(step, 'check');
@@ -118,8 +123,10 @@ export class Rules {
     return showsNothing ? undefined : beginAudit(state, hosts);
   }
 
+  /** An invariant is not told of runs that failed, and could not allow for work that they left half done. */
   canInspect(state: State): boolean {
-    return this.terms.hasInvariant === true && !state.audit && haveAllEnded(state);
+    if (!this.terms.hasInvariant || state.audit) return false;
+    return haveAllEnded(state) && !state.contenders.some((one) => one?.step.hasThrown);
   }
 
   /** The first is the one that pre-empts nobody. A module's contenders differ in id and pid, so none stands in for another. */

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasOverslept } from './giving-up.ts';
 import { kindOfLoneWait } from './lone-waits.ts';
 import type { Model } from './model.ts';
-import type { Rules } from './rules.ts';
+import type { Excuse, Rules } from './rules.ts';
 import { mayBothBeEntitled } from './standing.ts';
 import { EMPTY, type Flaw, isTurn, keyOf, lastMover, type Move, type State, stepOf } from './state.ts';
 
@@ -54,6 +54,8 @@ export interface Coverage {
   blindOverlap: boolean;
   /** A waiter slept through most of its wait, and gave up on a free lock. */
   overslept: boolean;
+  /** Why the throws that were met are no findings. */
+  excuses: Set<Excuse>;
   /** One of each kind, by `kindOfLoneWait`. */
   loneWaits: Map<string, State>;
 }
@@ -95,6 +97,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     recoversLate: false,
     blindOverlap: false,
     overslept: false,
+    excuses: new Set(),
     loneWaits: new Map(),
   };
   let failure: { error: unknown } | undefined;
@@ -121,6 +124,8 @@ export async function searchAll(search: Search): Promise<Coverage> {
     coverage.recoversLate ||= Boolean(state.audit?.ageings && state.audit.isWon);
     coverage.blindOverlap ||= !finding && mayBothBeEntitled(state);
     coverage.overslept ||= rules.terms.blocking && hasOverslept(state);
+    const excuse = rules.excuseFor(state);
+    if (excuse) coverage.excuses.add(excuse);
     const wait = !finding && rules.terms.blocking && kindOfLoneWait(state, rules);
     if (wait && !coverage.loneWaits.has(wait)) coverage.loneWaits.set(wait, state);
     if (finding) search.onCandidate(finding, state, rules);

@@ -1,6 +1,15 @@
 // What a contender's steps have entitled it to, by the judge's rules.
 import { entitle, type Interval, isEntitled, type LeaseTerms } from '../../judge/entitlement.ts';
-import { type ContenderState, isBefore, isWaiting, type State, type Step, stepOf } from './state.ts';
+import {
+  type ContenderState,
+  isAsking,
+  isBefore,
+  isBeforeHeartbeat,
+  isWaiting,
+  type State,
+  type Step,
+  stepOf,
+} from './state.ts';
 
 export interface StandingTerms extends LeaseTerms {
   tokensRise?: boolean;
@@ -21,7 +30,7 @@ function grantsAfter(
   let grants = before;
   for (const claim of claims) {
     if (claim === 'refused' || claim === 'released' || claim === 'finished') continue;
-    grants = entitle(grants, { claim, since: claim === 'heartbeat' ? at : sinceMs, at }, terms).slice(-1);
+    grants = entitle(grants, { claim, since: sinceMs, at }, terms).slice(-1);
   }
   return grants;
 }
@@ -36,23 +45,28 @@ export function standingAfter(state: State, who: number, step: Step, terms: Stan
   const was = state.contenders[who];
   const before = stepOf(state, who);
   const asks = isBefore(before, 'acquire');
-  const begins = asks || isBefore(before, 'renew');
+  const begins = asks || isBefore(before, 'renew') || isBeforeHeartbeat(before);
   const sinceMs = begins ? at : was?.sinceMs;
   const wakes = isWaiting(before) && at !== sinceMs;
   const wokeMs = begins ? undefined : wakes ? at : was?.wokeMs;
   const isGranted = step.outcome === 'acquired' || step.outcome === 'renewed';
-  const goesOn = terms.expires && !isGranted && step.next.at !== 'begin';
+  const goesOn = terms.expires && !isGranted && step.next.at !== 'begin' && !isBeforeHeartbeat(step);
   const hasHopes = terms.expires && step.holds && (wokeMs ?? was?.hopes) !== undefined;
-  const wasAsking = asks || ('phase' in before.next && before.next.phase === 'acquire');
+  const endsWell = isBefore(step, 'acquire') && step.outcome !== 'refused' && step.outcome !== 'error';
   return {
     step,
     dead: false,
+    hasStoodStill: asks || endsWell ? undefined : was?.hasStoodStill,
     sinceMs: goesOn ? sinceMs : undefined,
     wokeMs: goesOn ? wokeMs : undefined,
     grants: step.holds ? grantsAfter(was?.grants, step, sinceMs ?? at, at, terms) : undefined,
     hopes: hasHopes ? grantsAfter(was?.hopes, step, wokeMs ?? sinceMs ?? at, at, terms) : undefined,
-    tokenToBeat: terms.tokensRise && wasAsking ? (asks ? findHighestToken(state) : was?.tokenToBeat) : undefined,
+    tokenToBeat: terms.tokensRise && isAsking(before) ? (asks ? findHighestToken(state) : was?.tokenToBeat) : undefined,
   };
+}
+
+export function standStill(one: ContenderState | undefined): ContenderState | undefined {
+  return one && !one.dead && !isBefore(one.step, 'acquire') ? { ...one, hasStoodStill: true } : one;
 }
 
 export function countEntitled({ contenders, timeMs }: State): number {

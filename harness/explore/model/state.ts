@@ -45,6 +45,8 @@ export interface Step extends StepResult {
   hasWorked?: boolean;
   /** It has put a timer off until its next round. */
   owesTimer?: boolean;
+  /** It has thrown, by this step or an earlier one. Only an acquire's throw is sure to leave it fit for another round. */
+  hasThrown?: 'in acquire' | 'elsewhere';
   /** Of all its grants so far. */
   highestToken?: number;
   attempts: number;
@@ -61,7 +63,9 @@ export interface ContenderState {
   /** The last that it took. */
   step: Step;
   dead: boolean;
-  /** When its acquire or renew began, while one is under way. Kept only for a lock that expires. */
+  /** A pause has come in the middle of its latest round. Once that round is over, kept only if it ended in a refusal or a throw. */
+  hasStoodStill?: boolean;
+  /** When its acquire, renew or heartbeat began, while one is under way. Kept only for a lock that expires. */
   sinceMs?: number;
   /** When it last woke, while an acquire is under way. Kept only for a lock that expires. */
   wokeMs?: number;
@@ -153,6 +157,16 @@ export function isBeforeLateTimer({ next }: Step): boolean {
   return next.at === 'sleeping' && next.phase === 'idle';
 }
 
+/** Its next step is part of an acquire. */
+export function isAsking(step: Step): boolean {
+  return isBefore(step, 'acquire') || ('phase' in step.next && step.next.phase === 'acquire');
+}
+
+/** Its next step wakes a holder by the lock's own timer. */
+export function isBeforeHeartbeat({ next }: Step): boolean {
+  return next.at === 'sleeping' && next.phase === 'hold';
+}
+
 /** It is between rounds, and has left nothing undone. */
 export function isAtRest(step: Step): boolean {
   return isBefore(step, 'acquire') && !step.owesTimer;
@@ -170,8 +184,8 @@ export function isBlocked({ result, effect, next }: Step): boolean {
   return next.forMs === undefined && next.phase !== 'idle' && next.phase !== 'hold';
 }
 
-function keyOfStanding({ sinceMs, wokeMs, grants, hopes, tokenToBeat }: ContenderState): string {
-  const usual = `,${sinceMs ?? ''},${grants?.[0]?.end ?? ''}`;
+function keyOfStanding({ hasStoodStill, sinceMs, wokeMs, grants, hopes, tokenToBeat }: ContenderState): string {
+  const usual = `${hasStoodStill ? ';' : ','}${sinceMs ?? ''},${grants?.[0]?.end ?? ''}`;
   return (wokeMs ?? hopes ?? tokenToBeat) === undefined
     ? usual
     : `${usual},${wokeMs},${hopes?.[0]?.end},${tokenToBeat}`;

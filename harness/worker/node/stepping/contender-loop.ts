@@ -43,11 +43,9 @@ export class ContenderLoop {
       if (tries++ >= longTimersAfter && !(await pump.fireLongTimers(isReplay))) return false;
       if (!(await pump.drive(session.acquire()))) return false;
       if (session.hold) holds--;
-      if (session.gaveUp !== undefined) {
-        sight('time limit', session.gaveUp.replace(/\d[\d.]*/g, 'N'));
-        // An audit goes on asking those that were waiting.
-        attempts = Number.POSITIVE_INFINITY;
-      }
+      if (session.gaveUp !== undefined) sight('time limit', session.gaveUp.replace(/\d[\d.]*/g, 'N'));
+      // An audit goes on asking those that were waiting.
+      if (session.hasThrown) attempts = Number.POSITIVE_INFINITY;
       if (!session.hold) session.report({ type: 'refused' });
       else if (!(await this.hold())) return false;
       if (!(await this.fireLateTimers())) return false;

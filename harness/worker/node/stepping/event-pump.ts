@@ -205,6 +205,7 @@ export class EventPump implements Pump {
     else if (!this.gate.isOpen) {
       await new Promise((done) => ownTimers.setTimeout(done, Math.max(0, timer.dueMs - now()) + 1));
     }
+    this.session.wokeAt = this.session.readClock();
     if (this.timers.pending.has(timer.id)) this.catching(() => timer.fire());
   }
 
