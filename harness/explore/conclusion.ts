@@ -19,6 +19,8 @@ export interface SearchEnd {
   /** `stopped`: it had found both two leaders and a wedge. */
   end: 'exhausted' | 'budget' | 'stopped' | 'unsupported' | 'error';
   detail: string;
+  /** If it is `exhausted`: what was covered, in the words with which `detail` begins. */
+  scope?: string;
   /** No schedule within the bounds has two leaders or damage, whether or not wedges are ruled out too. */
   keepsExclusion?: boolean;
   /** Within each of these bounds there is no kind of flaw but those that were found. */
@@ -47,6 +49,12 @@ export interface SearchFacts {
   rungs: readonly Bounds[];
   finished: boolean;
   stop?: SearchOver;
+}
+
+export const FOUND_ALL: SearchEnd = { end: 'stopped', detail: 'the search stopped at two leaders and a wedge' };
+
+export function describePass(scope: string, assumed: readonly string[]): string {
+  return assumed.length > 0 ? `${scope}; assumed: ${assumed.join('; ')}` : scope;
 }
 
 function describeSurprise({ step, known, seen }: Surprise): string {
@@ -129,9 +137,7 @@ export function conclude(facts: SearchFacts): SearchEnd {
   // Once a lock has contradicted itself, the search may give orders that no longer fit.
   const isOwnDoing = stop?.message === LOST_CONTACT && searches.some(({ known }) => known?.model.surprises.length);
   if (stop && !isOwnDoing && !(isBlind && stop.verdict === 'error')) return { end: stop.verdict, detail: stop.message };
-  if (findings.hasFoundAll) {
-    return { end: 'stopped', detail: 'the search stopped at two leaders and a wedge' };
-  }
+  if (findings.hasFoundAll) return { ...FOUND_ALL };
   const unseen = sightings.list('blind', 'unseen');
   if (unseen.length > 0)
     return { end: 'unsupported', detail: unseen.join('; '), isBlind, needsTracer: sightings.needsTracer };
@@ -150,7 +156,6 @@ export function conclude(facts: SearchFacts): SearchEnd {
   };
   const why = gap ?? findWedgeGap(facts);
   if (why) return { ...common, end: 'budget', detail: why };
-  const covered = `every schedule of ${describeBounds(plan.bounds)} was covered, ${describeStarts(facts)}`;
-  const detail = assumed.length > 0 ? `${covered}; assumed: ${assumed.join('; ')}` : covered;
-  return { ...common, end: 'exhausted', detail };
+  const scope = `every schedule of ${describeBounds(plan.bounds)} was covered, ${describeStarts(facts)}`;
+  return { ...common, end: 'exhausted', scope, detail: describePass(scope, assumed) };
 }

@@ -11,6 +11,7 @@ import { Searches } from './driver/searches.ts';
 import type { SearchEnvironment, VariationSearch } from './driver/variation-search.ts';
 import { MAX_CALLS } from './model/audit.ts';
 import { ladderTo, PLAINEST } from './model/bounds.ts';
+import type { Share } from './model/share.ts';
 import type { Bounds } from './model/state.ts';
 import type { SearchPlan } from './search-plan.ts';
 import { TRACED_VARIATIONS, VARIATION_NAMES, type Variation } from './variations.ts';
@@ -21,7 +22,16 @@ function listVariations({ isTraced }: LockUnderTest, { agesInPauses }: SearchPla
   return (isTraced ? TRACED_VARIATIONS : VARIATION_NAMES).filter((one) => one !== 'aged' || agesInPauses);
 }
 
-export class Exploration {
+/** A search, as a job sees it. */
+export interface Explorer {
+  readonly findings: Pick<Findings, 'confirmed'>;
+  readonly elapsedMs: number;
+  readonly schedules: number;
+  readonly states: number;
+  run(): Promise<SearchEnd>;
+}
+
+export class Exploration implements Explorer {
   readonly findings: Findings;
 
   private readonly site: SearchSite;
@@ -32,7 +42,8 @@ export class Exploration {
   /** Those that were searched to the end, under every variation that matters. */
   private readonly rungs: Bounds[] = [];
 
-  constructor(site: SearchSite, plan: SearchPlan, onFinding: (finding: Finding) => void) {
+  /** With `share`, other runners enumerate the rest. */
+  constructor(site: SearchSite, plan: SearchPlan, onFinding: (finding: Finding) => void, share?: Share) {
     const { lock, timing } = site.setting;
     const { expires, blocking, tokensRise } = lock.info;
     this.site = site;
@@ -58,6 +69,7 @@ export class Exploration {
       },
       starts: plan.starts,
       plain: plan.strategy === 'plain',
+      share,
       mayIgnoreTime: lock.isTraced && !expires && plan.strategy === 'systematic',
       prepare: (procs) => this.executor.prepare(procs),
       isOver: () => this.isOver(),

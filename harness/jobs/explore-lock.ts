@@ -2,7 +2,7 @@
 import type { SearchEnd } from '../explore/conclusion.ts';
 import type { Finding } from '../explore/driver/findings.ts';
 import type { SearchSite } from '../explore/driver/search-site.ts';
-import { Exploration } from '../explore/exploration.ts';
+import { Exploration, type Explorer } from '../explore/exploration.ts';
 import type { ExploreRow } from '../explore/explore-row.ts';
 import type { SearchPlan } from '../explore/search-plan.ts';
 import { underTracer } from '../loading/traced.ts';
@@ -21,10 +21,24 @@ function findObstacle({ unsupported, failure, info }: LockUnderTest): SearchEnd 
 }
 
 interface Searched {
-  exploration: Exploration;
+  exploration: Explorer;
   ending: SearchEnd;
   rowFor(verdict: ExploreRow['verdict'], detail: string): ExploreRow;
   add(finding: Finding): void;
+}
+
+async function createExplorer(
+  where: SearchSite,
+  plan: SearchPlan,
+  onFinding: (finding: Finding) => void,
+): Promise<Explorer> {
+  // The other strategies gain more from one model that knows every step.
+  if (plan.strategy === 'plain') {
+    const { planRunners, SharedExploration } = await import('../explore/shares/shared-exploration.ts');
+    const wrappers = planRunners(where, plan);
+    if (wrappers.length > 0) return new SharedExploration(where, plan, onFinding, wrappers);
+  }
+  return new Exploration(where, plan, onFinding);
 }
 
 /** Saves each finding but an error as soon as it is confirmed. */
@@ -37,7 +51,7 @@ async function search(where: SearchSite, plan: SearchPlan, widens: boolean, log:
   };
   const add = (finding: Finding): void =>
     log.add(rowFor(finding.trace.verdict, finding.trace.detail, widens ? finding.bounds : plan.bounds), finding);
-  const exploration = new Exploration(where, plan, (finding) => finding.trace.verdict !== 'error' && add(finding));
+  const exploration = await createExplorer(where, plan, (finding) => finding.trace.verdict !== 'error' && add(finding));
   const ending = findObstacle(lock) ?? (await exploration.run());
   where.signal.throwIfAborted();
   return { exploration, ending, rowFor, add };

@@ -32,6 +32,11 @@ export interface Candidate {
   variations: readonly Variation[];
 }
 
+/** A search stops there. */
+export function hasFoundAll(confirmed: ReadonlyMap<Flaw, Finding>): boolean {
+  return confirmed.has('multi-leader') && confirmed.has('wedged');
+}
+
 /** Works beside the search, since a replay mostly waits. */
 export class Findings {
   readonly confirmed = new Map<Flaw, Finding>();
@@ -52,9 +57,8 @@ export class Findings {
     this.onFinding = onFinding;
   }
 
-  /** The search stops there. */
   get hasFoundAll(): boolean {
-    return this.confirmed.has('multi-leader') && this.confirmed.has('wedged');
+    return hasFoundAll(this.confirmed);
   }
 
   /** Whether another candidate of this kind would be looked at. */

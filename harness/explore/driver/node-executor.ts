@@ -72,8 +72,8 @@ export class NodeExecutor implements Executor {
     const { cores, workers } = setting.site.pace;
     // Lanes are not worth their workers on another kernel, where those are slow to start.
     const isLocal = setting.site.hosts.every(({ clock }) => clock.shared);
-    // A traced schedule keeps a core busy by itself. A module's spends half its time waiting for the runner.
-    const perCore = setting.lock.isTraced ? 1 : 2;
+    // A traced schedule keeps a core busy by itself. A module's spends half its time waiting for a runner on another.
+    const perCore = setting.lock.isTraced || cores === 1 ? 1 : 2;
     const each = this.hosts * (Math.ceil(procs / this.hosts) + 1);
     const lanes = Math.max(1, Math.min(isLocal ? perCore * cores : 1, MAX_LANES, Math.floor(workers / (each + 1))));
     const before = now();

@@ -4,6 +4,7 @@ import { covers } from '../model/bounds.ts';
 import { Model } from '../model/model.ts';
 import { Rules, type SearchTerms } from '../model/rules.ts';
 import { type Coverage, guideOf, type Search, searchAll, searchAtRandom } from '../model/search.ts';
+import type { Share } from '../model/share.ts';
 import {
   type Bounds,
   DEAD_HOLDER,
@@ -36,6 +37,8 @@ export interface SearchEnvironment {
   terms: Omit<SearchTerms, 'freeRefusals'>;
   starts: readonly Start[];
   plain: boolean;
+  /** Of a plain enumeration. */
+  share?: Share;
   /** Until it is seen to act on a time, pauses are taken to change nothing. */
   mayIgnoreTime?: boolean;
   /** Readies workers, and says how many schedules may run at once. */
@@ -108,7 +111,9 @@ export class VariationSearch {
     const surprises = model.surprises.length;
     // The first finding is the one reported, and one from the free lock is shorter.
     if (bounds.procs === 1 && search.starts.length > 1) await searchAll({ ...search, starts: [EMPTY] });
-    const coverage = await this.cover(search);
+    // No other runner need have seen that a variation or more wake-ups matter, so such a search is not shared.
+    const isUsual = this.variations.length === 0 && this.waits.wakes === undefined;
+    const coverage = await this.cover({ ...search, share: isUsual ? this.environment.share : undefined });
     const hasEnoughWakes = coverage.complete && (await this.waits.follow(coverage.loneWaits, search));
     // A model that was made for other traits is wrong, and says nothing of the lock.
     if (!this.scheduler.fits(model)) return;

@@ -4,6 +4,7 @@ import { hasOverslept } from './giving-up.ts';
 import { kindOfLoneWait } from './lone-waits.ts';
 import type { Model } from './model.ts';
 import type { Excuse, Rules } from './rules.ts';
+import type { Place, Share } from './share.ts';
 import { mayBothBeEntitled } from './standing.ts';
 import { EMPTY, type Flaw, isTurn, keyOf, lastMover, type Move, type State, stepOf } from './state.ts';
 
@@ -33,6 +34,8 @@ export interface Search {
   rules: Rules;
   teacher: Teacher;
   starts: readonly State[];
+  /** Without it the whole tree is searched. */
+  share?: Share;
   /** How many schedules may run at once. */
   lanes: number;
   isOver(): boolean;
@@ -64,6 +67,8 @@ interface Branch {
   state: State;
   move: Move;
   preemptions: number;
+  /** While it is in the top of a shared tree. */
+  place?: Place;
 }
 
 /** Goes on without pre-empting, for as long as that leads to something new. */
@@ -83,7 +88,7 @@ export function guideOf({ rules, wantsWedges }: Pick<Search, 'rules' | 'wantsWed
 }
 
 export async function searchAll(search: Search): Promise<Coverage> {
-  const { rules, teacher, lanes } = search;
+  const { rules, teacher, lanes, starts, share } = search;
   const { model } = rules;
   const surprises = model.surprises.length;
   const seen = new Set<string>();
@@ -107,7 +112,7 @@ export async function searchAll(search: Search): Promise<Coverage> {
     const isFull = model.plain && byPreemptions.reduce((sum, { length }) => sum + length, 0) > MAX_PLAIN_BRANCHES;
     return byPreemptions[isFull ? 'findLast' : 'find']((branches) => branches?.length > 0)?.pop();
   };
-  const visit = (state: State, preemptions: number): void => {
+  const visit = (state: State, preemptions: number, from?: Place): void => {
     if (rules.blocksNeedlessly(state)) return;
     const last = lastMover(state) ?? -1;
     const finding = rules.findingIn(state);
@@ -136,8 +141,9 @@ export async function searchAll(search: Search): Promise<Coverage> {
         if (isTurn(move) && move.who !== last) push({ state: parent, move, preemptions: preemptions + 1 });
       }
     }
-    for (const move of finding ? [] : rules.movesFrom(state, search.wantsWedges()).reverse()) {
-      push({ state, move, preemptions: preemptions + Number(rules.preempts(state, move)) });
+    const moves = finding ? [] : rules.movesFrom(state, search.wantsWedges()).reverse();
+    for (const [move, place] of from && share ? share.divide(moves, from) : moves.map((one): [Move, Place?] => [one])) {
+      push({ state, move, preemptions: preemptions + Number(rules.preempts(state, move)), place });
     }
   };
   const launch = (branch: Branch, causes: string): void => {
@@ -151,14 +157,15 @@ export async function searchAll(search: Search): Promise<Coverage> {
     );
   };
 
-  for (const start of search.starts.toReversed()) visit(start, 0);
+  for (const start of starts.toReversed())
+    visit(start, 0, share && { choice: starts.indexOf(start), choices: starts.length });
   for (let moves = 1; !failure && model.surprises.length === surprises && teacher.fits(model); moves++) {
     if (moves % MOVES_PER_TURN === 0) await nextTurn();
     const branch = pop();
     if (!branch && running.size === 0) coverage.complete = true;
     if (coverage.complete || (!model.plain && coverage.states > MAX_STATES) || search.isOver()) break;
     const next = branch && model.advance(branch.state, branch.move);
-    if (branch && next) visit(next, branch.preemptions);
+    if (branch && next) visit(next, branch.preemptions, branch.place);
     else {
       const causes =
         branch && isTurn(branch.move) ? model.causesOf(branch.state, branch.move) : keyOf(branch?.state ?? EMPTY);

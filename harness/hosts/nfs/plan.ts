@@ -3,11 +3,11 @@ import { availableParallelism } from 'node:os';
 import { parseDuration } from '../../support/duration.ts';
 import { UsageError } from '../../support/errors.ts';
 import { parseInteger } from '../../support/numbers.ts';
+import { dealCores } from '../cores.ts';
 import type { Pace, Site } from '../host.ts';
 import { availableBytes } from '../machine.ts';
 import type { SiteFlags, SiteNeeds, SitePlan } from '../site-plan.ts';
 import { type Accelerator, type Choice, chooseAccelerator } from './accelerator.ts';
-import { dealCores } from './cores.ts';
 import { longestCacheMs, parseMountOptions, parseVersion } from './mount-options.ts';
 import { type GuestSetup, openGuestSite, SPARE_HOSTS } from './site.ts';
 

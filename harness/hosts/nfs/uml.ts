@@ -2,8 +2,8 @@
 import { accessSync, constants, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { resolve } from 'node:path';
+import { keepTo } from '../cores.ts';
 import { describeMount } from '../machine.ts';
-import { keepTo } from './cores.ts';
 import { FIRST_PORT_FD, type GuestCommand, type GuestOptions, KERNEL_ARGS } from './guest-process.ts';
 
 const SHARED_MEMORY = '/dev/shm';

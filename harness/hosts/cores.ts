@@ -1,7 +1,7 @@
-// User-Mode Linux and its programs wake each other at every system call and page fault. That costs about half as much
-// on one core as across two, and the guest can use only one anyway.
+// Keeps together processes that do little but wake each other, as User-Mode Linux and its programs do at every system
+// call and page fault. That costs about half as much on one core as across two.
 import { execaSync } from 'execa';
-import { readProc, readStatFields } from '../../support/process-tree.ts';
+import { readProc, readStatFields } from '../support/process-tree.ts';
 
 /** Of the fields that follow the name in /proc/PID/stat. */
 const LAST_CORE_FIELD = 36;
