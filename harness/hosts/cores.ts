@@ -14,10 +14,15 @@ export function orderCores(list: string, first: number): number[] {
   return [...cores.filter((core) => core >= first), ...cores.filter((core) => core < first)];
 }
 
-/** Gives each core in turn. The scheduler found the runner's own to be free, so other runs tend to begin elsewhere. */
-export function dealCores(): () => number | undefined {
+/** Those that this process may use, its own first. The scheduler found that one free, so other runs tend to begin elsewhere. */
+export function listCores(): number[] {
   const list = /^Cpus_allowed_list:(.*)/m.exec(readProc(process.pid, 'status'))?.[1] ?? '';
-  const cores = orderCores(list, Number(readStatFields(process.pid)[LAST_CORE_FIELD]));
+  return orderCores(list, Number(readStatFields(process.pid)[LAST_CORE_FIELD]));
+}
+
+/** Gives each core in turn. */
+export function dealCores(): () => number | undefined {
+  const cores = listCores();
   let dealt = 0;
   return (): number | undefined => cores[dealt++ % cores.length];
 }

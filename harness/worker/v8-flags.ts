@@ -64,7 +64,7 @@ export function stayWarm(): void {
 }
 
 /**
- * For a worker in a long search. It runs much code a few times in each schedule, and V8 would wait for thousands of
+ * For a process in a long search. It runs much code a few times in each schedule, and V8 would wait for thousands of
  * schedules before it found that hot. Node's modules that are loaded afterwards cannot use their bytecode.
  */
 export function optimiseEarly(): void {

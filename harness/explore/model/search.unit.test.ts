@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { MemoryExecutor } from '../../testing/memory.ts';
 import { VariationSearch } from '../driver/variation-search.ts';
+import { Share } from './share.ts';
 import { shrink } from './shrink.ts';
 import { trailOf } from './state.ts';
 
@@ -14,8 +15,10 @@ function* claim() {
   return (yield ['mkdir', 'lock']) === 'ok';
 }
 
-async function search(acquire, bounds = {}, { plain = false, expires = false, starts = ['free'], plainSteps } = {}) {
+async function search(acquire, bounds = {}, options = {}) {
+  const { plain = false, expires = false, starts = ['free'], plainSteps, share, wants = () => true } = options;
   const found = new Map();
+  const offered = [];
   const one = new VariationSearch({
     executor: new MemoryExecutor({ acquire, release: remove }),
     terms: {
@@ -30,14 +33,18 @@ async function search(acquire, bounds = {}, { plain = false, expires = false, st
     },
     starts,
     plain,
+    share,
     prepare: async () => 2,
     isOver: () => false,
-    wants: () => true,
-    offer: (candidate) => found.has(candidate.flaw) || found.set(candidate.flaw, candidate),
+    wants,
+    offer(candidate) {
+      offered.push(candidate);
+      if (!found.has(candidate.flaw)) found.set(candidate.flaw, candidate);
+    },
   });
   const all = { ...NO_FAULTS, ...bounds };
   while (!one.hasCovered(all)) await one.searchRung(all, () => false);
-  return { found, flaws: [...found.keys()].sort(), schedules: one.scheduler.schedules, states: one.states };
+  return { found, offered, flaws: [...found.keys()].sort(), schedules: one.scheduler.schedules, states: one.states };
 }
 
 test('a sound lock has no flaw until a holder dies', async () => {
@@ -101,4 +108,29 @@ test('calls on names of their own cost far fewer schedules than plain enumeratio
   const [reduced, plain] = [await search(busy), await search(busy, {}, { plain: true })];
   expect([reduced.flaws, plain.flaws]).toEqual([[], []]);
   expect(reduced.schedules * 10).toBeLessThan(plain.schedules);
+});
+
+test.each([2, 3, 8])('%i shares have every schedule between them, though only one wants wedges', async (count) => {
+  function* careless({ id }) {
+    for (const name of [id, 'lock']) yield ['access', name];
+    yield ['mkdir', 'lock'];
+    return true;
+  }
+  const racesOf = async (options) => {
+    const { offered } = await search(
+      careless,
+      { crashes: 1 },
+      { plain: true, starts: ['free', 'dead-holder'], ...options },
+    );
+    return offered
+      .filter(({ flaw }) => flaw === 'multi-leader')
+      .map(({ state }) => JSON.stringify(trailOf(state).map(({ move }) => move)));
+  };
+  const whole = await racesOf({});
+  const shares = Array.from({ length: count }, (_, index) => new Share(index, count));
+  const parts = [];
+  for (const share of shares) parts.push(await racesOf({ share, wants: () => share === shares[0] }));
+  expect(parts.flat().sort()).toEqual(whole.sort());
+  expect(parts.every(({ length }) => length > 0)).toBe(true);
+  for (const share of shares) expect(share.parts).toEqual(shares[0].parts);
 });

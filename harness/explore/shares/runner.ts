@@ -2,6 +2,7 @@
 import { openLocalSite } from '../../hosts/local-site.ts';
 import { messageOf } from '../../support/errors.ts';
 import { explainOwnLimit } from '../../support/limit-errors.ts';
+import { optimiseEarly } from '../../worker/v8-flags.ts';
 import { withSearchMaker } from '../driver/search-site.ts';
 import { Exploration } from '../exploration.ts';
 import { Share } from '../model/share.ts';
@@ -34,6 +35,7 @@ async function search({ dir, lock, timing, plan, index, count }: ShareOrder, sig
   }
 }
 
+optimiseEarly();
 const stop = new AbortController();
 process.once('disconnect', () => stop.abort());
 // The listener also keeps this process alive until the job has heard all, and closes the channel.

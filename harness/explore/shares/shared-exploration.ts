@@ -1,7 +1,7 @@
 // Plain enumeration with a runner kept to each core. A turn then passes from runner to worker and back without leaving
 // the core, whereas with one runner the kernel leaves cores idle while those that it has woken queue on another.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { dealCores, keepTo } from '../../hosts/cores.ts';
+import { keepTo, listCores } from '../../hosts/cores.ts';
 import { childEnvironment, entrust } from '../../hosts/reaper.ts';
 import { now } from '../../support/clock.ts';
 import { HarnessError, messageOf } from '../../support/errors.ts';
@@ -18,6 +18,8 @@ import { joinEnds } from './join-ends.ts';
 import type { ShareEnd, ShareOrder, ShareReport } from './messages.ts';
 
 const MAX_RUNNERS = 8;
+/** More of V8's helper threads would only take turns on its core. */
+const RUNNER_FLAGS = ['--v8-pool-size=1'];
 
 interface Runner {
   child: ChildProcess;
@@ -32,8 +34,8 @@ export function planRunners({ setting: { site, lock } }: SearchSite, { bounds }:
   // Each has a reaper, and workers for a schedule, a replay and a dead holder.
   const room = Math.floor(site.pace.workers / (2 * bounds.procs + 7));
   const count = Math.min(site.pace.cores, room, MAX_RUNNERS);
-  const nextCore = dealCores();
-  const wrappers = Array.from({ length: count > 1 ? count : 0 }, () => keepTo(nextCore()));
+  const cores = listCores().slice(0, count);
+  const wrappers = cores.length > 1 ? cores.map(keepTo) : [];
   return wrappers.every(({ length }) => length > 0) ? wrappers : [];
 }
 
@@ -87,7 +89,7 @@ export class SharedExploration implements Explorer {
   private runShare(index: number): Promise<void> {
     const { site, lock, timing } = this.site.setting;
     const script = compiled('harness/explore/shares/runner.js');
-    const [program = '', ...args] = [...(this.wrappers[index] ?? []), process.execPath, script];
+    const [program = '', ...args] = [...(this.wrappers[index] ?? []), process.execPath, ...RUNNER_FLAGS, script];
     const child = spawn(program, args, {
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
       serialization: 'advanced',
