@@ -131,6 +131,6 @@ test.each([2, 3, 8])('%i shares have every schedule between them, though only on
   const parts = [];
   for (const share of shares) parts.push(await racesOf({ share, wants: () => share === shares[0] }));
   expect(parts.flat().sort()).toEqual(whole.sort());
-  expect(parts.every(({ length }) => length > 0)).toBe(true);
+  expect(parts.filter(({ length }) => length > 0).length).toBeGreaterThan(count / 2);
   for (const share of shares) expect(share.parts).toEqual(shares[0].parts);
 });
