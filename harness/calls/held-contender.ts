@@ -42,6 +42,8 @@ export interface StepResult {
   damaged: boolean;
   /** It threw in the words of a time limit, but before it had slept or at its first refusal. */
   mayBeTimeLimit?: boolean;
+  /** Nothing caught its error. */
+  uncaught?: boolean;
   /** It read a clock; or a file's times, and perhaps a clock too. */
   timed?: 'clock' | 'files';
   /** How far its own sleeps moved a virtual clock. */

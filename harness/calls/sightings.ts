@@ -95,6 +95,11 @@ const KINDS = {
     'assumed',
     () => 'a process that has stood still for days, while acquiring or holding, may rightly throw',
   ],
+  'late crash': [
+    'assumed',
+    () =>
+      'a process that has stood still for days may rightly throw from a timer and end, and that does no more harm than a crash',
+  ],
   'time limit': ['assumed', (what) => `a wait that it gives up${what && ` ("${what}")`} is a refusal, and no failure`],
   'exit hook': ['assumed', () => 'its exit hooks, which are not run, do no harm'],
   'busy timer': ['assumed', () => 'its timers fire only while it has no call under way'],

@@ -48,3 +48,28 @@ test('a module that has thrown in its hold is not asked for another', async () =
   }`;
   expect((await search(members, { ...PAUSED, rounds: '2' })).verdicts).toEqual(['exhausted']);
 });
+
+test.each([
+  [
+    'a wait',
+    `acquire: ({ path }) => new Promise((resolve) => {
+      const since = Date.now();
+      (function poll() {
+        const hold = folder(path);
+        if (hold) resolve(hold);
+        else setTimeout(() => (isLate(since), poll()), 100);
+      })();
+    })`,
+  ],
+  [
+    'a release',
+    `tryAcquire({ path }) {
+      const [hold, since] = [folder(path), Date.now()];
+      return hold && { release: () => new Promise((done) => setTimeout(() => done(hold.release(isLate(since))), 5)) };
+    }`,
+  ],
+])('a timer that would end its process late in %s leaves nobody stranded', async (_, members) => {
+  const prelude = "const isLate = (since) => { if (Date.now() - since > 3_600_000) throw new Error('zu spät'); };";
+  const { rows } = await search(members, PAUSED, prelude);
+  expect(rows).toMatchObject([{ verdict: 'exhausted', detail: expect.stringContaining('throw from a timer') }]);
+});

@@ -95,6 +95,8 @@ export type WorkerReport =
       code?: string;
       injected?: boolean;
       mayBeTimeLimit?: boolean;
+      /** It came from a timer or a listener, and would have ended any other process. */
+      uncaught?: boolean;
     }
   /** `creates`: an open that may make the file. `probes`: it asks about a process, and not about a file. */
   | ({ type: 'call'; result: string; creates?: boolean; probes?: boolean } & CallRecord & CallDetails)

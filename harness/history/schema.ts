@@ -48,7 +48,10 @@ const EVENTS = new Map<unknown, z.ZodType>(
     lost: event({ who, since }, { atOnce: flag }),
     releasing: BY_CONTENDER,
     released: BY_CONTENDER,
-    error: event({ who, since }, { phase: text, message: text, code: text, injected: flag, mayBeTimeLimit: flag }),
+    error: event(
+      { who, since },
+      { phase: text, message: text, code: text, injected: flag, mayBeTimeLimit: flag, uncaught: flag },
+    ),
     call: CALL,
     held: CALL,
     wanting: BY_CONTENDER,

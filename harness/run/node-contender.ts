@@ -198,6 +198,7 @@ export class NodeContender implements HeldContender {
     let damaged = false;
     let token: number | undefined;
     let mayBeTimeLimit: boolean | undefined;
+    let uncaught: boolean | undefined;
     for (; this.eventsRead < events.length; this.eventsRead++) {
       const event = events[this.eventsRead] as HistoryEvent;
       if (!('who' in event) || event.who !== this.contender.who) continue;
@@ -205,9 +206,11 @@ export class NodeContender implements HeldContender {
       if (claim) claims.push(claim);
       if (event.type === 'acquired') token = event.token;
       if (event.type === 'error') mayBeTimeLimit = event.mayBeTimeLimit && !claims.slice(0, -1).includes('error');
+      if (event.type === 'error') uncaught ||= event.uncaught;
       if (event.type === 'resource') damaged = describeDamage(judgeResource({ events: [event] })) !== undefined;
     }
-    return { result, claims, holds: this.contender.holds, token, damaged, mayBeTimeLimit, timed, sleptMs, next };
+    const { holds } = this.contender;
+    return { result, claims, holds, token, damaged, mayBeTimeLimit, uncaught, timed, sleptMs, next };
   }
 }
 

@@ -30,7 +30,7 @@ function obey(request: Request): void {
 function onUncaught(error: unknown): void {
   taint();
   const session = currentSession();
-  if (session) session.reportError(error);
+  if (session) session.reportUncaught(error);
   else {
     console.error(messageOf(error));
     process.exit(1);

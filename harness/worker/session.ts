@@ -28,6 +28,8 @@ export class Session {
   injecting = false;
   /** The lock has thrown, other than for a time limit. */
   failed = false;
+  /** Nothing caught that, so any other process would have ended. */
+  hasCrashed = false;
   /** It is leaving at the runner's order, and not on a signal. */
   answersLeave = false;
   /** False leaves every renewal to a task. */
@@ -88,11 +90,21 @@ export class Session {
     (this.isSearched || (this.answersLeave && report.type === 'released') ? queue : send)(Object.assign(report, { t }));
   }
 
-  /** Without `since`, the error came from the lock's own timers and may have begun any time after the last report. */
-  reportError(error: unknown, since: number = this.lastReading, phase: Phase | 'connect' = this.phase): void {
+  /** The error came from the lock's own timers or listeners, and may have begun any time after the last report. */
+  reportUncaught(error: unknown): void {
+    this.hasCrashed = true;
+    this.reportError(error, this.lastReading, this.phase, true);
+  }
+
+  reportError(
+    error: unknown,
+    since: number = this.lastReading,
+    phase: Phase | 'connect' = this.phase,
+    uncaught?: true,
+  ): void {
     this.failed = true;
     const mayBeTimeLimit = namesFault(error, this) ? false : undefined;
-    this.report({ type: 'error', since, phase, ...this.describe(error), mayBeTimeLimit });
+    this.report({ type: 'error', since, phase, ...this.describe(error), mayBeTimeLimit, uncaught });
   }
 
   enter(phase: Phase): void {

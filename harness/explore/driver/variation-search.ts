@@ -162,6 +162,7 @@ export class VariationSearch {
       isOver: environment.isOver,
       wantsWedges: () => environment.wants('wedged', variations) && !sightings.mayWakeUnseen,
       onCandidate: (flaw, state, rules) => {
+        if (flaw === 'error' && rules.excuseFor(state)) return;
         if (scheduler.fits(rules.model)) environment.offer({ flaw, state, rules, teacher: scheduler, variations });
       },
     };

@@ -180,6 +180,7 @@ export class Model {
       token: seen.token,
       damaged: seen.damaged,
       mayBeTimeLimit: seen.mayBeTimeLimit,
+      uncaught: seen.uncaught,
       timed: seen.timed,
       sleptMs: seen.sleptMs,
       next: seen.next,

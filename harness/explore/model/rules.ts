@@ -37,7 +37,7 @@ export interface SearchTerms extends ModelTerms, AuditTerms {
   hosts: number;
 }
 
-export type Excuse = 'late throw' | 'time limit';
+export type Excuse = 'late throw' | 'late crash' | 'time limit';
 
 export class Rules {
   readonly terms: SearchTerms;
@@ -69,15 +69,17 @@ export class Rules {
     if (leaders > 1) return 'multi-leader';
     const last = state.contenders[lastMover(state) ?? -1];
     if ((last && (last.step.damaged || hasStaleToken(last))) || state.inspection === 'broken') return 'damaged';
-    if (last?.step.outcome === 'error' && !state.audit?.ageings && !this.excuseFor(state)) return 'error';
+    // No schedule goes on past an uncaught throw, even an excused one: only here does the process outlive it.
+    const hasThrown = last?.step.outcome === 'error' && !state.audit?.ageings;
+    if (hasThrown && (last.step.uncaught || !this.excuseFor(state))) return 'error';
     return leaders === 0 && this.auditOf(state) === 'wedged' ? 'wedged' : undefined;
   }
 
-  /** For a throw in a round in which the thrower has stood still: for days, or for as long as its own time limit. The search goes on past it. */
+  /** For a throw in a round in which the thrower has stood still: for days, or for as long as its own time limit. */
   excuseFor(state: State): Excuse | undefined {
     const last = state.contenders[lastMover(state) ?? -1];
     if (last?.step.outcome !== 'error' || !last.hasStoodStill || state.audit?.ageings) return undefined;
-    if (this.terms.aged) return 'late throw';
+    if (this.terms.aged) return last.step.uncaught ? 'late crash' : 'late throw';
     return last.step.mayBeTimeLimit ? 'time limit' : undefined;
   }
 

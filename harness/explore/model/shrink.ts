@@ -114,7 +114,7 @@ export async function shrink(found: State, verdict: Flaw, rules: Rules, teacher:
       if (!after) return undefined;
       state = after;
     }
-    return rules.findingIn(state) === verdict ? state : undefined;
+    return rules.findingIn(state) === verdict && !(verdict === 'error' && rules.excuseFor(state)) ? state : undefined;
   };
 
   let best = found;

@@ -179,7 +179,7 @@ export class EventPump implements Pump {
     if ((!hasAlarm || worksOutOfSight()) && (await this.breaksSilence())) return true;
     if (gate.isOpen) {
       if (++this.timersAfterEnd > (hasAlarm ? MAX_TIMERS_AFTER_END : 2)) return false;
-    } else if (hasAlarm || waits) {
+    } else if (hasAlarm || waits || session.hasCrashed) {
       if (waits) session.report({ type: 'refused' });
       const longestMs = timers[0] && Math.max(...timers.map(({ delayMs }) => delayMs));
       if (!this.pass({ at: 'sleeping', phase: session.phase, forMs: timers[0]?.delayMs, longestMs, watches }))
@@ -214,7 +214,7 @@ export class EventPump implements Pump {
     try {
       callback();
     } catch (error) {
-      this.session.reportError(error);
+      this.session.reportUncaught(error);
     }
   }
 
