@@ -171,8 +171,11 @@ describe('a waiter', () => {
     }
   }`;
 
-  test('that misses the release before its watch is a wedge', async () => {
-    const { trace, file } = (await search(waiter(false))).find('wedged');
+  test.each([
+    ['sleeps', ''],
+    ['only probes a pid', 'setInterval(() => process.kill(process.pid, 0), 10)'],
+  ])('that misses the release before its watch, and then %s, is a wedge', async (_, alarm) => {
+    const { trace, file } = (await search(waiter(false, alarm))).find('wedged');
     expect(trace.detail).toMatch(/never woken/);
     expect((await replay(file)).status).toBe('reproduced');
   });

@@ -157,7 +157,7 @@ export class ReplayAttempt {
     }
     recorder.record({ type: 'deadline' });
     const lastChange = recorder.events.findLast(({ type }) => type === 'fault' || type === 'released');
-    const hasLooked = recorder.events.slice(eventsBefore).some(({ type }) => type === 'call');
+    const hasLooked = recorder.events.slice(eventsBefore).some((event) => event.type === 'call' && !event.probes);
     const stranded = lastChange?.type === 'released' && !hasLooked && this.trace.contenders.some(({ waits }) => waits);
     if ((await allRefused()) && (await allRefused()))
       recorder.record({ type: 'gave-up', stranded: stranded || undefined });
